@@ -1,0 +1,89 @@
+"""The statistical mechanics of learning in committee machines.
+
+Only the names in `__all__` are public. Each is imported when it is first used, so that importing
+the package loads neither Numba nor Matplotlib.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from committee.errors import (
+    CommitteeError,
+    CommitteeWarning,
+    InputError,
+    Interrupted,
+    OutputError,
+    StatusWarning,
+    TrappedError,
+)
+
+if TYPE_CHECKING:
+    from committee.experiments.learning_curve import curve
+    from committee.learners.sampling import sample
+    from committee.model.matching import overlaps
+    from committee.model.network import vote
+    from committee.model.problem import Problem
+    from committee.plotting.figures import plot
+    from committee.results.files import load, save, show
+    from committee.results.provenance import settings_of
+    from committee.results.rows import to_frame
+    from committee.simulation.datasets import TrainingSet, make_dataset
+    from committee.simulation.running import simulate
+    from committee.theory.solving import solve, transitions
+
+_MODULES = {
+    "Problem": "model.problem",
+    "TrainingSet": "simulation.datasets",
+    "curve": "experiments.learning_curve",
+    "load": "results.files",
+    "make_dataset": "simulation.datasets",
+    "overlaps": "model.matching",
+    "plot": "plotting.figures",
+    "sample": "learners.sampling",
+    "save": "results.files",
+    "settings_of": "results.provenance",
+    "show": "results.files",
+    "simulate": "simulation.running",
+    "solve": "theory.solving",
+    "to_frame": "results.rows",
+    "transitions": "theory.solving",
+    "vote": "model.network",
+}
+
+__all__ = [
+    "CommitteeError",
+    "CommitteeWarning",
+    "InputError",
+    "Interrupted",
+    "OutputError",
+    "Problem",
+    "StatusWarning",
+    "TrainingSet",
+    "TrappedError",
+    "curve",
+    "load",
+    "make_dataset",
+    "overlaps",
+    "plot",
+    "sample",
+    "save",
+    "settings_of",
+    "show",
+    "simulate",
+    "solve",
+    "to_frame",
+    "transitions",
+    "vote",
+]
+
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

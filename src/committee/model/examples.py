@@ -1,0 +1,77 @@
+"""Labelled inputs, in the most compact form that holds them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from committee.model.network import majorities
+from committee.model.packed import PackedInputs, is_binary
+from committee.numerics.arrays import Floats, Integers, Signs
+
+# Committees are scored about this many units at a time: enough to keep a matrix product busy.
+_UNITS_PER_BATCH = 128
+
+
+@dataclass(frozen=True)
+class DenseInputs:
+    """P inputs of N real numbers. The methods are those of `PackedInputs`."""
+
+    X: Floats
+
+    @classmethod
+    def draw(cls, n_examples: int, n_inputs: int, rng: np.random.Generator) -> Self:
+        """Standard Gaussian inputs."""
+        return cls(rng.standard_normal((n_examples, n_inputs)))
+
+    @staticmethod
+    def n_bytes(n_examples: int, n_inputs: int) -> int:
+        return 8 * n_examples * n_inputs
+
+    @property
+    def n_inputs(self) -> int:
+        return int(self.X.shape[1])
+
+    def to_array(self) -> Floats:
+        return self.X.copy()
+
+    def labels(self, committee: Floats) -> Signs:
+        labels: Signs = majorities(committee[None], self.X)[0]
+        return labels
+
+    def mistakes(self, committees: Floats | Signs, labels: Signs) -> Integers:
+        size = max(1, _UNITS_PER_BATCH // committees.shape[1])
+        batches = (committees[first : first + size] for first in range(0, len(committees), size))
+        wrong = (majorities(batch.astype(np.float64), self.X) != labels for batch in batches)
+        return np.concatenate([np.count_nonzero(batch, axis=1) for batch in wrong])
+
+
+INPUT_KINDS: dict[str, type[DenseInputs | PackedInputs]] = {
+    "binary": PackedInputs,
+    "gaussian": DenseInputs,
+}
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Inputs with their labels."""
+
+    inputs: DenseInputs | PackedInputs
+    labels: Signs
+
+    @classmethod
+    def from_arrays(cls, X: Floats, y: Floats) -> Self:
+        inputs = PackedInputs.from_array(X) if is_binary(X) else DenseInputs(X)
+        return cls(inputs, y.astype(np.int8))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def mistakes(self, committees: Floats | Signs) -> Integers:
+        """How many examples each committee gets wrong, for weights of shape (..., K, N)."""
+        stack = committees.reshape(-1, *committees.shape[-2:])
+        # A cold chain repeats its state for a long time; score each stay once.
+        moved = np.concatenate([[True], np.any(stack[1:] != stack[:-1], axis=(1, 2))])
+        mistakes = self.inputs.mistakes(stack[moved], self.labels)
+        stay: Integers = np.cumsum(moved) - 1
+        return mistakes[stay].reshape(committees.shape[:-2])

@@ -1,0 +1,10 @@
+"""Names for the array types in use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Signs = NDArray[np.int8]
+Words = NDArray[np.uint64]

@@ -1,0 +1,48 @@
+"""The loads at which a problem is studied, in either of their two units."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from committee.errors import InputError
+from committee.numerics.arrays import Floats
+from committee.options.lists import allowed_list, number_list
+from committee.validation import Settings, setting
+
+MAX_LOAD = 1e6
+
+if TYPE_CHECKING:
+    from committee.options.lists import ListLike as LoadList
+else:
+    LoadList = number_list(MAX_LOAD)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loads(Settings):
+    """Exactly one of `alpha` and `examples_per_input`."""
+
+    alpha: LoadList | None = setting(
+        None, "Loads as examples per weight, P/(NK).", allowed_list(MAX_LOAD)
+    )
+    examples_per_input: LoadList | None = setting(
+        None, "Loads as examples per input, P/N.", allowed_list(MAX_LOAD)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.alpha is None) == (self.examples_per_input is None):
+            raise InputError(
+                "Give the load in exactly one unit: alpha=LIST for examples per weight, "
+                "or examples_per_input=LIST."
+            )
+
+    @property
+    def unit(self) -> str:
+        """The name of the unit that was given."""
+        return "examples_per_input" if self.alpha is None else "alpha"
+
+    @property
+    def values(self) -> Floats:
+        """The loads as given, without repeats."""
+        return np.array([abs(load) for load in dict.fromkeys(getattr(self, self.unit))])  # no −0.0

@@ -1,0 +1,132 @@
+"""The options of `sample`, `simulate` and `make_dataset`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from committee.validation import Settings, Whole, refusal, setting
+
+MAX_INPUTS = 1_000_000
+MAX_EXAMPLES = 1_000_000_000
+MAX_SWEEPS = 1_000_000_000
+MAX_DRAWS = 10_000_000
+MAX_CHAINS = 10_000
+MAX_REPLICATES = 1_000_000
+MAX_WORKERS = 4096
+
+DEFAULT_DRAWS = 50
+
+UserLearner = Callable[..., Any]
+"""A function from (X, y, rng) to weights of shape (K, N), or to a Dataset like that of `sample`."""
+
+Seed = Annotated[Whole, Field(ge=0, lt=2**128)]
+_ALLOWED_SEEDS = "a whole number from 0 to 2^128 − 1"
+InputCount = Annotated[Whole, Field(ge=1, le=MAX_INPUTS)]
+
+
+def _from_one_to(largest: int) -> str:
+    return f"a whole number from 1 to {largest:,}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplerOptions(Settings):
+    """How long the chains run, and what is kept of them."""
+
+    sweeps: Annotated[Whole, Field(ge=1, le=MAX_SWEEPS)] = setting(
+        10_000,
+        "Length of each chain, in sweeps of NK proposals. The first half is dropped.",
+        _from_one_to(MAX_SWEEPS),
+    )
+    draws: Annotated[Whole, Field(ge=1, le=MAX_DRAWS)] | None = setting(
+        None,
+        f"Evenly spaced states kept of the second half; by default up to {DEFAULT_DRAWS}.",
+        _from_one_to(MAX_DRAWS),
+    )
+    chains: Annotated[Whole, Field(ge=1, le=MAX_CHAINS)] = setting(
+        2, "Independent chains on each training set.", _from_one_to(MAX_CHAINS)
+    )
+    anneal: bool = setting(
+        False, "Cool a random start slowly, during the dropped half.", "true or false"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.effective_draws > self.kept_sweeps:
+            raise refusal(
+                "draws",
+                self.draws,
+                f"sweeps={self.sweeps} leaves {self.kept_sweeps} to draw from, once the first "
+                "half is dropped; ask for fewer draws or more sweeps",
+            )
+
+    @property
+    def dropped_sweeps(self) -> int:
+        return self.sweeps // 2
+
+    @property
+    def kept_sweeps(self) -> int:
+        return self.sweeps - self.dropped_sweeps
+
+    @property
+    def effective_draws(self) -> int:
+        return self.draws or min(DEFAULT_DRAWS, self.kept_sweeps)
+
+    def described(self) -> dict[str, int | bool]:
+        """The settings as results record them."""
+        return {
+            "sweeps": self.sweeps,
+            "draws": self.effective_draws,
+            "chains": self.chains,
+            "anneal": self.anneal,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Settings):
+    """What any random, parallel computation takes."""
+
+    seed: Seed | None = setting(
+        None, "Fixes every number. Without it a seed is drawn, and recorded.", _ALLOWED_SEEDS
+    )
+    workers: Annotated[Whole, Field(ge=1, le=MAX_WORKERS)] | None = setting(
+        None, "Threads; by default one for each core. Changes no number.", _from_one_to(MAX_WORKERS)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationOptions(Settings):
+    """Which networks are simulated, and how they are scored."""
+
+    n_inputs: InputCount = setting(99, "N, the number of inputs.", _from_one_to(MAX_INPUTS))
+    replicates: Annotated[Whole, Field(ge=1, le=MAX_REPLICATES)] = setting(
+        8, "Independent teachers and training sets at each load.", _from_one_to(MAX_REPLICATES)
+    )
+    method: Literal["metropolis"] | UserLearner | None = setting(
+        None,
+        "The learner: metropolis, for binary weights.",
+        "metropolis or, in Python, a function from (X, y, rng) to weights",
+    )
+    start: Literal["random", "teacher", "both"] | None = setting(
+        None,
+        "random (the default of simulate), teacher, or both (the default of curve).",
+        "random, teacher or both",
+    )
+    test_examples: Annotated[Whole, Field(ge=1, le=MAX_EXAMPLES)] = setting(
+        10_000, "Size of each replicate's test set.", _from_one_to(MAX_EXAMPLES)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetOptions(Settings):
+    """Which training set to make."""
+
+    n_inputs: InputCount = setting(99, "N.", _from_one_to(MAX_INPUTS))
+    n_examples: Annotated[Whole, Field(ge=0, le=MAX_EXAMPLES)] = setting(
+        0, "P.", f"a whole number from 0 to {MAX_EXAMPLES:,}"
+    )
+    seed: Seed | None = setting(None, "The seed of the simulation.", _ALLOWED_SEEDS)
+    replicate: Annotated[Whole, Field(ge=0)] = setting(
+        0, "The number of the replicate.", "a whole number from 0 up"
+    )

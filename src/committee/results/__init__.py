@@ -1,0 +1,1 @@
+"""Labelled results: their provenance, their rows, and their files."""

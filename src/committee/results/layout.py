@@ -1,0 +1,27 @@
+"""Parts of the layout that the tables of theory and simulation share."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from committee.numerics.arrays import Floats
+
+
+def load_coordinates(values: Floats, unit: str, n_hidden: float) -> dict[str, Any]:
+    """The coordinates of the dimension `load`: the values as given, and both of their units.
+
+    At K = ∞ the two units belong to different regimes, and the other one is NaN.
+    """
+    factor = math.nan if math.isinf(n_hidden) else n_hidden
+    alpha, per_input = (values, values * factor) if unit == "alpha" else (values / factor, values)
+    return {
+        "load": ("load", values, {"unit": unit}),
+        "alpha": ("load", alpha),
+        "examples_per_input": ("load", per_input),
+    }
+
+
+def text_array(values: Any) -> np.typing.NDArray[np.object_]:
+    """Text without a fixed width, so that a longer entry is never cut."""
+    return np.array(values, dtype=object)

@@ -1,0 +1,78 @@
+"""Results as flat rows, each of which describes itself."""
+
+import csv
+import io
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from committee.results.provenance import Result, settings_of, strict_json, tables_of
+from committee.results.status import NO_ROW
+
+Row = dict[str, Any]
+
+# The index along which loads lie. Rows give the load under the names of its units instead.
+_LOAD_INDEX = "load"
+
+
+def rows_of(result: Result) -> list[Row]:
+    """The rows, all with the same keys, as plain Python values. None is what does not apply."""
+    rows = [
+        ({"source": source} if source else {}) | row
+        for source, table in tables_of(result).items()
+        for row in _table_rows(table)
+    ]
+    verdict = ["status", "message"]
+    keys = sorted(dict.fromkeys(key for row in rows for key in row), key=verdict.__contains__)
+    return [{key: row.get(key) for key in keys} for row in rows]
+
+
+def to_frame(result: Result) -> pd.DataFrame:
+    """The rows of a result, with their settings, as a DataFrame."""
+    frame = pd.DataFrame(rows_of(result))
+    empty = frame.columns[frame.isna().all()]
+    return frame.astype(dict.fromkeys(empty, float))
+
+
+def to_json(result: Result) -> str:
+    """One array of flat objects, at full precision and strictly valid."""
+    rows = ({key: strict_json(value) for key, value in row.items()} for row in rows_of(result))
+    return "[\n" + ",\n".join(json.dumps(row, allow_nan=False) for row in rows) + "\n]\n"
+
+
+def to_csv(result: Result) -> str:
+    """A header and the rows, at full precision. An empty cell is what does not apply."""
+    rows, text = rows_of(result), io.StringIO()
+    if rows:
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(_cell, rows[0]))
+        writer.writerows(map(_cell, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula."""
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value
+
+
+def _table_rows(table: xr.Dataset) -> list[Row]:
+    row_dims = table.attrs["row_dims"].split()
+    if not row_dims:
+        return []
+    sizes = {dim: table.sizes[dim] for dim in row_dims if dim in table.dims}
+    columns = {
+        str(name): np.ravel(table.variables[name].set_dims(sizes).values).tolist()
+        for name in (*sorted(table.coords, key=lambda name: name in row_dims), *table.data_vars)
+        if name != _LOAD_INDEX and set(table.variables[name].dims) <= sizes.keys()
+    }
+    settings = {name: value for name, value in settings_of(table).items() if name not in columns}
+    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    return [
+        settings | {key: None if cell == "" or cell != cell else cell for key, cell in row.items()}
+        for row in rows
+        if row.get("status") != NO_ROW
+    ]

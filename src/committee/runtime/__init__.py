@@ -1,0 +1,1 @@
+"""Random streams, threads, progress and memory limits. Nothing here knows of learning."""

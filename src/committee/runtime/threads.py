@@ -1,0 +1,85 @@
+"""Run tasks on threads, with progress reports and a prompt stop."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+Task = TypeVar("Task")
+
+Progress = Callable[[float], None]
+"""Called now and then with the fraction of some work that is done. It may raise, to stop it."""
+
+_REPORT_SECONDS = 0.1
+
+
+class Cancelled(BaseException):
+    """Unwinds a task whose caller has stopped waiting. Like Ctrl-C, it is not a failure."""
+
+
+def ignore_progress(fraction: float) -> None:
+    """The `Progress` of a caller who does not ask."""
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within its affinity and its container's quota."""
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def run_on_threads(
+    run: Callable[[Task, Progress], None],
+    tasks: Sequence[Task],
+    *,
+    workers: int,
+    progress: Progress,
+) -> None:
+    """Call `run(task, report)` for every task, starting them in order.
+
+    Tasks store their own results, so whatever was finished survives an interruption. After an
+    exception, here or in a task, the running tasks end at their next `report`. The main thread
+    only waits, so it hears Ctrl-C at once, even while a kernel compiles.
+    """
+    if workers == 1 and threading.current_thread() is not threading.main_thread():
+        for index, task in enumerate(tasks):
+            run(task, _share_of(progress, index, len(tasks)))
+        return
+
+    stop = threading.Event()
+    queue, queue_lock = iter(tasks), threading.Lock()
+    done_by_worker = [0.0] * min(workers, len(tasks))
+
+    def work(worker: int) -> None:
+        finished = 0
+
+        def report(fraction: float) -> None:
+            if stop.is_set():
+                raise Cancelled
+            done_by_worker[worker] = finished + fraction
+
+        while True:
+            with queue_lock:
+                try:
+                    task = next(queue)
+                except StopIteration:
+                    return
+            run(task, report)
+            finished += 1
+            report(0.0)
+
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="committee")
+    try:
+        running = {pool.submit(work, worker) for worker in range(len(done_by_worker))}
+        while running:
+            ended, running = wait(running, _REPORT_SECONDS, FIRST_EXCEPTION)
+            for future in ended:
+                future.result()
+            progress(sum(done_by_worker) / len(tasks))
+    finally:
+        stop.set()
+        pool.shutdown(wait=False)
+
+
+def _share_of(progress: Progress, index: int, count: int) -> Progress:
+    return lambda fraction: progress((index + fraction) / count)

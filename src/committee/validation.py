@@ -1,0 +1,75 @@
+"""Frozen settings that check themselves, whether they come as Python values or as typed text."""
+
+import dataclasses
+import functools
+import reprlib
+from typing import Annotated, Any, Self, get_type_hints
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+
+from committee.errors import InputError
+
+
+def setting(default: Any, meaning: str, allowed: str) -> Any:
+    """Declare a field of `Settings`. Help texts and refusals are made from its two phrases."""
+    return dataclasses.field(default=default, metadata={"meaning": meaning, "allowed": allowed})
+
+
+def refusal(name: str, value: object, rule: str) -> InputError:
+    """The error for one bad value. `rule` says what to do instead."""
+    shown = reprlib.repr(value)
+    if isinstance(value, str) and value.isprintable() and value.split() == [value]:
+        shown = shown[1:-1]
+    return InputError(f"{name}={shown} is not allowed: {rule}.")
+
+
+def _plain(value: object) -> object:
+    """Unwrap a NumPy scalar, and forgive stray spaces and capitals in text."""
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
+        value = value.item()
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("true and false are not numbers")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
+
+
+class RuleBroken(ValueError):
+    """Raised by a field's own validator, to give a more exact rule than its `allowed` phrase."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Base of dataclasses whose fields are converted to their annotated types, or refused."""
+
+    def __post_init__(self) -> None:
+        kind: type = type(self)
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            try:
+                checked = _adapters(kind)[field.name].validate_python(_plain(value))
+            except ValidationError as error:
+                rule = _exact_rule(error) or f"give {field.metadata['allowed']}"
+                raise refusal(field.name, value, rule) from None
+            object.__setattr__(self, field.name, checked)
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        return dataclasses.replace(self, **changes)
+
+
+@functools.cache
+def _adapters(settings: type) -> dict[str, TypeAdapter[Any]]:
+    hints = get_type_hints(settings, include_extras=True)
+    return {name: TypeAdapter(hint) for name, hint in hints.items()}
+
+
+def _exact_rule(error: ValidationError) -> str | None:
+    causes = (detail.get("ctx", {}).get("error") for detail in error.errors())
+    return next((str(cause) for cause in causes if isinstance(cause, RuleBroken)), None)
