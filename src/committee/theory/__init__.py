@@ -1,0 +1,1 @@
+"""Predictions for infinitely many inputs. Nothing here imports a learner."""
