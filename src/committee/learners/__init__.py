@@ -1,0 +1,1 @@
+"""Algorithms that learn from examples. Nothing here imports the theory."""

@@ -1,0 +1,53 @@
+"""What a learner returns, and the times at which a chain is looked at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from committee.numerics.arrays import Floats, Integers, Signs
+from committee.options.simulation import DEFAULT_DRAWS, SamplerOptions
+
+MAX_HISTORY_POINTS = 64
+
+
+@dataclass(frozen=True)
+class States:
+    """Students in order of time."""
+
+    weights: Floats | Signs
+    """(chain, time, K, N)."""
+    mistakes: Integers
+    """(chain, time): the energy."""
+
+    def at(self, times: Integers) -> "States":
+        return States(self.weights[:, times], self.mistakes[:, times])
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The outcome of learning from one training set."""
+
+    draws: States
+    """The students to be scored."""
+    monitored: States
+    """The states by which convergence is judged. There are enough, however few draws are kept."""
+    history: States | None = None
+    """The states at `history_sweeps`."""
+    acceptance_rate: float = np.nan
+    admits_unconverged: bool = False
+    """The learner's own verdict."""
+
+
+def draw_sweeps(options: SamplerOptions, count: int) -> Integers:
+    """`count` evenly spaced sweeps of the second half, ending with the last."""
+    return options.dropped_sweeps + np.arange(1, count + 1) * options.kept_sweeps // count
+
+
+def monitor_sweeps(options: SamplerOptions) -> Integers:
+    return draw_sweeps(options, min(DEFAULT_DRAWS, options.kept_sweeps))
+
+
+def history_sweeps(options: SamplerOptions) -> Integers:
+    """Logarithmically spaced sweeps, from the first to the last."""
+    spaced = np.geomspace(1, options.sweeps, MAX_HISTORY_POINTS)
+    return np.unique(np.rint(spaced).astype(np.int64))

@@ -1,0 +1,1 @@
+"""Gibbs learning with binary weights, by single-flip Metropolis sampling."""

@@ -1,0 +1,198 @@
+"""`sample`: draw students from the Gibbs distribution on the user's own examples."""
+
+import math
+import warnings
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from committee.errors import InputError, StatusWarning, TrappedError
+from committee.learners.coverage import require_sampler
+from committee.learners.diagnostics import mixing, why_unconverged, worst_r_hat
+from committee.learners.draws import Learned, States, draw_sweeps
+from committee.learners.metropolis.sampler import Metropolis
+from committee.model.examples import Examples
+from committee.model.network import real_array
+from committee.model.packed import is_binary
+from committee.model.problem import Problem, finite_hidden, require_problem
+from committee.numerics.arrays import Flags, Floats
+from committee.options.simulation import RunOptions, SamplerOptions
+from committee.results.provenance import provenance
+from committee.results.status import verdict
+from committee.runtime.memory import require_memory
+from committee.runtime.streams import Stream, fresh_seed
+from committee.runtime.threads import Progress, ignore_progress, usable_cores
+from committee.validation import refusal
+
+
+def sample(
+    problem: Problem,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    sweeps: int = SamplerOptions.sweeps,
+    draws: int | None = None,
+    chains: int = SamplerOptions.chains,
+    start: Literal["random"] | ArrayLike = "random",
+    anneal: bool = False,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> xr.Dataset:
+    """Draw students with probability ∝ exp(−mistakes/T) (Schwarze and Hertz 1993, Eq. 4).
+
+    Parameters
+    ----------
+    problem : Problem
+        It needs binary weights and an odd `n_hidden`.
+    X : array of shape (P, N)
+        Any real inputs. Inputs of ±1 run on a much faster kernel.
+    y : array of shape (P,)
+        Labels ±1.
+    sweeps : int
+        Length of each chain, in sweeps of NK proposals. The first half is dropped.
+    draws : int, optional
+        Evenly spaced states kept of the second half; by default up to 50.
+    chains : int
+        Independent chains.
+    start : "random" or array of shape (K, N)
+        Where the chains begin.
+    anneal : bool
+        Cool slowly during the dropped half.
+    seed : int, optional
+        Fixes every number, whatever `workers` is. Without it a seed is drawn, and recorded.
+    workers : int, optional
+        Threads; by default one for each core.
+    progress : callable, optional
+        Called now and then with the fraction of the work that is done.
+
+    Returns
+    -------
+    xarray.Dataset
+        `weights[chain, draw, unit, input]` and `mistakes[chain, draw]`, with `acceptance_rate`,
+        `r_hat`, `status` and `message`. A status other than "ok" also raises a `StatusWarning`.
+
+    Raises
+    ------
+    TrappedError
+        At T = 0, if no chain finds a state without mistakes, even with annealing.
+    """
+    require_problem(problem)
+    options = SamplerOptions(sweeps=sweeps, draws=draws, chains=chains, anneal=anneal)
+    run = RunOptions(seed=seed, workers=workers)
+    inputs, labels = _checked_examples(X, y)
+    require_sampler(problem, inputs.shape[1])
+    shape = (finite_hidden(problem), inputs.shape[1])
+    first = _checked_start(start, shape)
+    require_memory(
+        Metropolis(problem, options).n_bytes(shape[1], len(inputs), packed=is_binary(inputs))
+        + 9 * options.chains * options.effective_draws * math.prod(shape),
+        "use fewer draws, chains or examples",
+    )
+    examples = Examples.from_arrays(inputs, labels)
+    stream = Stream(fresh_seed() if run.seed is None else run.seed)
+    n_workers, report = run.workers or usable_cores(), progress or ignore_progress
+
+    def attempt(name: str, settings: SamplerOptions, origin: Floats | None) -> Learned:
+        return Metropolis(problem, settings).learn(
+            examples, origin, stream.child(attempt=name), workers=n_workers, progress=report
+        )
+
+    learned = attempt("first", options, first)
+    independent = first is None and options.chains > 1
+    if math.isinf(problem.beta) and _stuck(learned).any():
+        annealed = attempt("annealed", options.replace(anneal=True), first)
+        learned = _with_stuck_replaced(learned, annealed)
+    if math.isinf(problem.beta) and _stuck(learned).any():
+        shared = attempt("shared", options.replace(anneal=False), _solution(learned))
+        learned, independent = _with_stuck_replaced(learned, shared), False
+
+    started_at_solution = first is not None and not examples.mistakes(first)
+    evidence = [mixing(learned.monitored, may_rest=independent or started_at_solution)]
+    status, message = verdict({"unconverged": why_unconverged(evidence)})
+    if message:
+        warnings.warn(message, StatusWarning, stacklevel=2)
+    settings = problem.described() | options.described()
+    settings |= {"start": "random" if first is None else "given", "seed": stream.seed}
+    return xr.Dataset(
+        {
+            "weights": (("chain", "draw", "unit", "input"), learned.draws.weights.astype(float)),
+            "mistakes": (("chain", "draw"), learned.draws.mistakes),
+            "acceptance_rate": learned.acceptance_rate,
+            "r_hat": worst_r_hat(evidence),
+            "status": status,
+            "message": message,
+        },
+        coords={
+            "chain": np.arange(options.chains),
+            "draw": np.arange(options.effective_draws),
+            "sweep": ("draw", draw_sweeps(options, options.effective_draws)),
+        },
+        attrs=provenance("sample", settings, row_dims=("chain", "draw")),
+    )
+
+
+def _checked_examples(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    inputs = real_array("X", X, "(P, N)", may_be_empty=True)
+    labels = real_array("y", y, "(P,)", may_be_empty=True)
+    if len(labels) != len(inputs):
+        raise InputError(
+            f"X has {len(inputs)} rows and y has {len(labels)} labels: give one for each row."
+        )
+    if not is_binary(labels):
+        raise InputError(
+            f"y holds the label {labels[np.abs(labels) != 1][0]:g}, and a sampler takes only −1 "
+            "and +1. For labels 0 and 1, pass 2 * y - 1."
+        )
+    return inputs, labels
+
+
+def _checked_start(start: ArrayLike, shape: tuple[int, int]) -> Floats | None:
+    allowed = f"give 'random', or weights ±1 of shape {shape}"
+    if isinstance(start, str):
+        if start != "random":
+            raise refusal("start", start, allowed)
+        return None
+    weights = real_array("start", start, "(K, N)")
+    if weights.shape != shape or not is_binary(weights):
+        fault = "entries other than ±1" if weights.shape == shape else f"shape {weights.shape}"
+        raise InputError(f"start has {fault}: {allowed}.")
+    return weights
+
+
+def _stuck(learned: Learned) -> Flags:
+    """For each chain, whether a draw makes mistakes."""
+    return np.asarray(learned.draws.mistakes.any(axis=1))
+
+
+def _with_stuck_replaced(learned: Learned, retry: Learned) -> Learned:
+    """Take the retry in place of each chain that is stuck."""
+    stuck = _stuck(learned)
+
+    def merged(old: States, new: States) -> States:
+        old.weights[stuck], old.mistakes[stuck] = new.weights[stuck], new.mistakes[stuck]
+        return old
+
+    return Learned(
+        merged(learned.draws, retry.draws),
+        merged(learned.monitored, retry.monitored),
+        acceptance_rate=float(
+            np.where(stuck, retry.acceptance_rate, learned.acceptance_rate).mean()
+        ),
+    )
+
+
+def _solution(learned: Learned) -> Floats:
+    """The last state of a chain that ended without mistakes."""
+    final_mistakes = learned.draws.mistakes[:, -1]
+    best: Floats = learned.draws.weights[np.argmin(final_mistakes), -1].astype(np.float64)
+    if final_mistakes.min() > 0:
+        raise TrappedError(
+            "At temperature 0 every draw must be free of mistakes, but the best state found, "
+            f"with annealing too, makes {final_mistakes.min()}. Use a temperature above 0, more "
+            "sweeps or chains, or a start without mistakes.",
+            best,
+        )
+    return best

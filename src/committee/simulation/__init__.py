@@ -1,0 +1,1 @@
+"""Teacher, data, learner and measurement, over independent replicates."""

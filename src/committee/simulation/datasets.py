@@ -1,0 +1,56 @@
+"""`make_dataset`: the teacher and the examples of one replicate, as arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from committee.model.problem import Problem, finite_hidden
+from committee.model.teacher import Replicate
+from committee.numerics.arrays import Floats, Integers
+from committee.options.simulation import DatasetOptions
+from committee.runtime.memory import require_memory
+from committee.runtime.streams import fresh_seed
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Examples, and the teacher who labelled them."""
+
+    X: Floats
+    """The inputs, of shape (P, N)."""
+    y: Integers
+    """The labels ±1, or 0 for a tie, of shape (P,)."""
+    teacher: Floats
+    """Weights of shape (K, N), each unit of length √N."""
+    seed: int
+    """The seed that was given or drawn."""
+
+
+def make_dataset(
+    problem: Problem, *, n_inputs: int, n_examples: int, seed: int | None = None, replicate: int = 0
+) -> TrainingSet:
+    """A random teacher and its examples: the very ones that `simulate` uses with this seed.
+
+    Examples
+    --------
+    >>> import committee
+    >>> data = committee.make_dataset(committee.Problem(), n_inputs=20, n_examples=100, seed=1)
+    >>> bool((committee.vote(data.teacher, data.X) == data.y).all())
+    True
+    """
+    n_hidden = finite_hidden(problem)
+    asked = DatasetOptions(n_inputs=n_inputs, n_examples=n_examples, seed=seed, replicate=replicate)
+    require_memory(
+        16 * asked.n_inputs * asked.n_examples + 32 * asked.n_inputs * n_hidden,
+        "use fewer examples or inputs",
+    )
+    source = Replicate(
+        problem=problem,
+        n_inputs=asked.n_inputs,
+        n_examples=asked.n_examples,
+        seed=fresh_seed() if asked.seed is None else asked.seed,
+        number=asked.replicate,
+    )
+    examples = source.training_set()
+    labels = examples.labels.astype(np.int64)
+    return TrainingSet(examples.inputs.to_array(), labels, source.teacher, source.seed)

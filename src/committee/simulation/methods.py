@@ -1,0 +1,154 @@
+"""The learners that a simulation can run, each behind the same small protocol."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import xarray as xr
+
+from committee.errors import InputError
+from committee.learners.coverage import require_sampler
+from committee.learners.draws import Learned, States, history_sweeps
+from committee.learners.metropolis.sampler import Metropolis
+from committee.model.examples import Examples
+from committee.model.network import real_array
+from committee.model.problem import Problem, finite_hidden
+from committee.numerics.arrays import Floats, Integers
+from committee.options.simulation import SamplerOptions, SimulationOptions, UserLearner
+from committee.runtime.streams import Stream
+from committee.runtime.threads import Progress
+from committee.validation import refusal
+
+_DRAW_DIMS = ("chain", "draw", "unit", "input")
+
+
+class Learner(Protocol):
+    """What a simulation needs of a method."""
+
+    samples_gibbs: ClassVar[bool]
+    """Whether its students claim to follow the Gibbs distribution, and are checked for it."""
+
+    def described(self) -> dict[str, Any]:
+        """Its `method`, its `rule` and its own settings, as rows repeat them."""
+
+    def history_sweeps(self) -> Integers:
+        """The times of `Learned.history`."""
+
+    def n_students(self) -> int:
+        """About how many students of one run are measured."""
+
+    def n_bytes(self, n_inputs: int, n_examples: int) -> int:
+        """The memory that one run takes, beyond its examples."""
+
+    def learn(
+        self,
+        examples: Examples,
+        start: Floats | None,
+        stream: Stream,
+        workers: int,
+        report: Progress,
+    ) -> Learned:
+        """Learn from the examples, beginning at `start` if there is one."""
+
+
+def choose_learner(
+    problem: Problem, simulation: SimulationOptions, sampler: SamplerOptions
+) -> Learner:
+    """The learner that the options name, once it is clear that it can take them."""
+    if callable(simulation.method):
+        if simulation.start not in (None, "random"):
+            raise refusal("start", simulation.start, "your own method has no start; leave it out")
+        if sampler != SamplerOptions():
+            raise InputError(
+                "sweeps, draws, chains and anneal belong to the built-in sampler, and would not "
+                "reach your own method: leave them out."
+            )
+        return _UserMethod(simulation.method, finite_hidden(problem))
+
+    require_sampler(problem, simulation.n_inputs)
+    if sampler.anneal and simulation.start == "teacher":
+        raise InputError(
+            "anneal=True would melt start=teacher, and is for random starts only: "
+            "leave it out, or use start=both."
+        )
+    return _MetropolisMethod(problem, sampler)
+
+
+@dataclass(frozen=True)
+class _MetropolisMethod:
+    problem: Problem
+    options: SamplerOptions
+    samples_gibbs: ClassVar[bool] = True
+
+    def described(self) -> dict[str, Any]:
+        return {"method": "metropolis", "rule": "gibbs", **self.options.described()}
+
+    def history_sweeps(self) -> Integers:
+        return history_sweeps(self.options)
+
+    def n_students(self) -> int:
+        return self.options.chains * max(self.options.effective_draws, len(self.history_sweeps()))
+
+    def n_bytes(self, n_inputs: int, n_examples: int) -> int:
+        packed = self.problem.effective_input_distribution == "binary"
+        return Metropolis(self.problem, self.options).n_bytes(n_inputs, n_examples, packed=packed)
+
+    def learn(
+        self,
+        examples: Examples,
+        start: Floats | None,
+        stream: Stream,
+        workers: int,
+        report: Progress,
+    ) -> Learned:
+        # Heating would erase a teacher start, and with it the evidence of a second phase.
+        options = self.options if start is None else self.options.replace(anneal=False)
+        sampler = Metropolis(self.problem, options)
+        return sampler.learn(examples, start, stream, workers=workers, progress=report)
+
+
+@dataclass(frozen=True)
+class _UserMethod:
+    function: UserLearner
+    n_hidden: int
+    samples_gibbs: ClassVar[bool] = False
+
+    def described(self) -> dict[str, Any]:
+        return {"method": "custom", "rule": "custom"}
+
+    def history_sweeps(self) -> Integers:
+        return np.arange(0)
+
+    def n_students(self) -> int:
+        return 1
+
+    def n_bytes(self, n_inputs: int, n_examples: int) -> int:
+        return 10 * n_inputs * n_examples
+
+    def learn(
+        self,
+        examples: Examples,
+        start: Floats | None,
+        stream: Stream,
+        workers: int,
+        report: Progress,
+    ) -> Learned:
+        X, y = examples.inputs.to_array(), examples.labels.astype(np.int64)
+        outcome = self.function(X, y, stream.generator())
+        unconverged = False
+        if isinstance(outcome, xr.Dataset):
+            if "weights" not in outcome or set(outcome["weights"].dims) != set(_DRAW_DIMS):
+                raise InputError(f"The Dataset must hold weights with the dimensions {_DRAW_DIMS}.")
+            draws = outcome["weights"].transpose(*_DRAW_DIMS)
+            weights = real_array("weights", draws, "(chain, draw, K, N)")
+            unconverged = "status" in outcome and bool((outcome["status"] == "unconverged").any())
+        else:
+            weights = real_array("The method's result", outcome, "(K, N)")[None, None]
+
+        shape = (self.n_hidden, X.shape[1])
+        if weights.shape[2:] != shape:
+            raise InputError(
+                f"The weights have shape {weights.shape[2:]}, and should have {shape}."
+            )
+        states = States(weights, examples.mistakes(weights))
+        return Learned(states, states, admits_unconverged=unconverged)

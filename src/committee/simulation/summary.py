@@ -1,0 +1,104 @@
+"""The last step of a simulation: from runs to a table of means, errors and statuses."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from committee.learners.diagnostics import worst_r_hat
+from committee.numerics.arrays import Floats
+from committee.results.layout import load_coordinates, text_array
+from committee.results.provenance import provenance
+from committee.results.status import NO_ROW, raised, verdict
+from committee.simulation.checks import objections, upper_group
+from committee.simulation.measure import FOLLOWED, MEASURED, SPECIALIZED_DELTA, Measurement
+from committee.simulation.plan import Plan, Run
+
+Outcome = Measurement | str
+"""What came of a run: its measurement, or the reason why it failed."""
+
+_ROW = ("load", "start")
+
+
+def summarize(plan: Plan, outcomes: Mapping[Run, Outcome]) -> xr.Dataset:
+    """One row for each start at each load whose runs have all ended."""
+    sweeps = plan.learner.history_sweeps()
+    shape = (len(plan.n_examples), len(plan.starts))
+    per_run = (*shape, plan.options.replicates)
+    values = {name: np.full(per_run, math.nan) for name in (*MEASURED, "acceptance_rate")}
+    histories = {name: np.full((*per_run, len(sweeps)), math.nan) for name in FOLLOWED}
+    groups, r_hat = np.zeros(per_run, dtype=np.int8), np.full(shape, math.nan)
+    texts = {
+        name: text_array(np.full(shape, NO_ROW)) for name in ("objections", "status", "message")
+    }
+
+    for load in range(shape[0]):
+        runs = {
+            start: [outcomes.get(Run(load, start, number)) for number in range(per_run[2])]
+            for start in plan.starts
+        }
+        if any(None in each for each in runs.values()):
+            continue
+        failures = {
+            start: [run for run in each if isinstance(run, str)] for start, each in runs.items()
+        }
+        measured = {
+            start: [run for run in each if isinstance(run, Measurement)]
+            for start, each in runs.items()
+            if not failures[start]
+        }
+        for column, start in enumerate(plan.starts):
+            row = (load, column)
+            found: Mapping[str, str | None]
+            if failures[start]:
+                # A mean of the survivors could be biased, so the row gets no numbers.
+                count = f"{len(failures[start])} of {per_run[2]}"
+                found = {
+                    "failed": f"{count} replicates failed, the first with {failures[start][0]}"
+                }
+            else:
+                found = objections(plan, start, measured)
+                for name, array in values.items():
+                    array[row] = [run.means[name] for run in measured[start]]
+                for name in FOLLOWED if len(sweeps) else ():
+                    histories[name][row] = [run.history[name] for run in measured[start]]
+                groups[row] = upper_group(plan, measured[start])
+                r_hat[row] = worst_r_hat([run.mixing for run in measured[start]])
+            texts["status"][row], texts["message"][row] = verdict(found)
+            texts["objections"][row] = " ".join(raised(found))
+
+    variables: dict[str, Any] = {}
+    for name, array in (values | {"specialized_fraction": _specialized(plan, values)}).items():
+        variables[name] = (_ROW, array.mean(axis=-1))
+        variables[f"{name}_stderr"] = (_ROW, _standard_error(array))
+    variables |= {name: (_ROW, array) for name, array in {"r_hat": r_hat, **texts}.items()}
+    for name, array in (values | {"group": groups}).items():
+        variables[f"replicate_{name}"] = ((*_ROW, "replicate"), array)
+    coordinates = load_coordinates(plan.loads.values, plan.loads.unit, plan.problem.n_hidden) | {
+        "n_examples": ("load", list(plan.n_examples)),
+        "start": text_array(plan.starts),
+        "replicate": np.arange(per_run[2]),
+    }
+    if len(sweeps):
+        coordinates["sweep"] = sweeps
+        for name, history in histories.items():
+            variables[f"history_{name}"] = ((*_ROW, "replicate", "sweep"), history)
+    settings = plan.described() | {"error_measure": "mismatch"}
+    return xr.Dataset(variables, coordinates, provenance("simulate", settings, row_dims=_ROW))
+
+
+def _specialized(plan: Plan, values: Mapping[str, Floats]) -> Floats:
+    delta = values["delta"]
+    undefined = np.isnan(delta) | (plan.problem.n_hidden == 1)
+    return np.where(undefined, math.nan, delta > SPECIALIZED_DELTA)
+
+
+def _standard_error(values: Floats) -> Floats:
+    """Of the mean over replicates. They are independent, so this covers every source of noise."""
+    count = values.shape[-1]
+    if count == 1:
+        return np.full(values.shape[:-1], math.nan)
+    error: Floats = values.std(axis=-1, ddof=1) / math.sqrt(count)
+    return error

@@ -1,0 +1,95 @@
+"""A row is `ok` in equilibrium, and never in a glass."""
+
+import itertools
+
+import pytest
+
+import committee
+
+pytestmark = pytest.mark.filterwarnings("ignore::committee.StatusWarning")
+
+
+def rows(n_hidden=5, temperature=0.5, seed=1, **options):
+    problem = committee.Problem(n_hidden=n_hidden, weights="binary", temperature=temperature)
+    return committee.to_frame(committee.simulate(problem, seed=seed, **options))
+
+
+@pytest.mark.parametrize(("n_hidden", "loads"), [(5, [0, 1, 2]), (15, [5]), (1, [0.5])])
+def test_the_defaults_suffice_in_equilibrium(n_hidden, loads):
+    found = rows(n_hidden, examples_per_input=loads, start="both")
+    assert set(found.status) == {"ok"}
+    assert found.message.isna().all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"anneal": True},
+        {"chains": 1},
+        {"replicates": 1, "chains": 1},
+        {"draws": 1},
+        {"sweeps": 9},
+    ],
+)
+def test_a_glass_is_unconverged_however_it_is_run(options):
+    found = rows(examples_per_input=[10, 20, 100], **{"sweeps": 4000} | options)
+    assert set(found.status) == {"unconverged"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("replicates", "chains"), list(itertools.product([1, 8], [1, 2])))
+def test_the_verdicts_hold_for_many_seeds(replicates, chains):
+    for seed in range(20):
+        found = rows(
+            examples_per_input=[1, 2, 10, 20], replicates=replicates, chains=chains, seed=seed
+        )
+        assert found.status.tolist() == ["ok", "ok", "unconverged", "unconverged"]
+
+
+def test_two_phases_make_both_starts_start_dependent():
+    found = rows(examples_per_input=20, start="both", sweeps=1000).set_index("start")
+    assert set(found.status) == {"start-dependent"}
+    assert found.objections.tolist() == ["start-dependent unconverged", "start-dependent"]
+    assert "different states" in found.message["random"]
+    assert "drift or disagree" in found.message["random"]
+    assert found.specialized_fraction.tolist() == [0, 1]
+    assert found.generalization_error["teacher"] == 0
+
+
+def test_mistakes_at_zero_temperature_are_a_trap():
+    found = rows(3, 0, examples_per_input=5, start="both", sweeps=200)
+    assert found.status.tolist() == ["trapped", "start-dependent"]
+    assert rows(3, 0, examples_per_input=5, start="teacher", sweeps=200).status.item() == "ok"
+
+
+def test_replicates_in_two_groups_are_mixed_phases():
+    problem = committee.Problem(weights="binary")
+    teachers = (
+        committee.make_dataset(
+            problem, n_inputs=99, n_examples=99, seed=1, replicate=number
+        ).teacher
+        for number in range(4)
+    )
+    cheats = iter([True, False, False, False])
+
+    def sometimes_cheat(X, y, rng):
+        teacher = next(teachers)
+        return teacher if next(cheats) else rng.standard_normal(teacher.shape)
+
+    runs = committee.simulate(
+        problem, examples_per_input=1, replicates=4, method=sometimes_cheat, seed=1, workers=1
+    ).squeeze()
+    assert (runs.status, runs.specialized_fraction) == ("mixed-phases", 0.25)
+    assert runs.replicate_group.values.tolist() == [1, 0, 0, 0]
+    assert runs.replicate_generalization_error[0] == 0
+
+
+def test_a_method_that_returns_a_glassy_posterior_is_unconverged():
+    problem = committee.Problem(n_hidden=5, weights="binary", temperature=0.5)
+
+    def gibbs(X, y, rng):
+        return committee.sample(problem, X, y, sweeps=1000, draws=4, seed=rng.integers(2**32))
+
+    found = rows(examples_per_input=[1, 20], replicates=2, method=gibbs)
+    assert found.status.tolist() == ["ok", "unconverged"]
