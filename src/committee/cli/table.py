@@ -1,0 +1,99 @@
+"""The few columns of a result that a person wants, as aligned text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from committee.cli.terminal import printable
+from committee.results.provenance import Result, settings_of, tables_of
+from committee.results.rows import Row
+
+_CAPTION = {
+    "weights": "{} weights",
+    "n_hidden": "K = {:g}",
+    "n_inputs": "N = {}",
+    "temperature": "T = {:g}",
+    "approximation": "large-K {} theory",
+    "replicates": "{} replicates",
+    "seed": "seed {}",
+}
+# For each verb: headings, and the keys of which a row shows the first that it has.
+_ERRORS = {"generalization": ["generalization_error"], "training": ["training_error"]}
+_STATUS = {"status": ["objections", "status"]}
+_COLUMNS = {
+    "solve": {
+        "branch": ["branch"],
+        "state": ["state"],
+        **_ERRORS,
+        "Bayes": ["bayes_error"],
+        "optimal": ["optimal_error"],
+        "delta": ["delta"],
+        "free entropy": ["free_entropy"],
+    },
+    "simulate": {
+        "start": ["start"],
+        **_ERRORS,
+        "delta": ["delta"],
+        "accepted": ["acceptance_rate"],
+    },
+    "curve": {
+        "source": ["source"],
+        "branch/start": ["branch", "start"],
+        **_ERRORS,
+        "state": ["state"],
+    },
+    "transitions": {
+        "T": ["temperature"],
+        "spinodal": ["spinodal"],
+        "transition": ["transition"],
+        "zero entropy": ["zero_entropy"],
+    },
+    "sample": {"chain": ["chain"], "sweep": ["sweep"], "mistakes": ["mistakes"]},
+}
+_LOAD_HEADINGS = {"alpha": "alpha", "examples_per_input": "P/N"}
+
+
+def as_table(result: Result, rows: Sequence[Row]) -> str:
+    """A caption with the main settings, and a line for each row."""
+    columns = _COLUMNS[result.attrs["verb"]] | _STATUS
+    table = next(iter(tables_of(result).values()))
+    if "load" in table.coords:
+        unit = table["load"].attrs["unit"]
+        columns = {_LOAD_HEADINGS[unit]: [unit]} | columns
+        rows = sorted(rows, key=lambda row: row[unit])
+
+    cells = {
+        heading: [_cell(row | {"state": _state(row)}, keys) for row in rows]
+        for heading, keys in columns.items()
+    }
+    shown = [[heading, *column] for heading, column in cells.items() if any(column)]
+    widths = [max(map(len, column)) for column in shown]
+    lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*shown, strict=True))
+    return "\n".join(map(printable, [_caption(settings_of(result)), *lines])) + "\n"
+
+
+def _caption(settings: Mapping[str, Any]) -> str:
+    return ", ".join(
+        form.format(settings[name])
+        for name, form in _CAPTION.items()
+        if name in settings and not isinstance(settings[name], list)
+    )
+
+
+def _state(row: Row) -> str | None:
+    if row.get("stable") is None:
+        return None
+    return "equilibrium" if row["equilibrium"] else "metastable" if row["stable"] else "unstable"
+
+
+def _cell(row: Row, keys: Sequence[str]) -> str:
+    key = next((key for key in keys if row.get(key) is not None), None)
+    if key is None:
+        return ""
+    value, error = row[key], row.get(f"{key}_stderr")
+    if not isinstance(value, float):
+        return str(value).replace(" ", ", ")
+    if not error:
+        return f"{value:.6g}"
+    decimals = min(6, max(0, 1 - math.floor(math.log10(error))))  # two digits of the error
+    return f"{value:.{decimals}f} ± {error:.{decimals}f}"

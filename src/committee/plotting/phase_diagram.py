@@ -1,0 +1,46 @@
+"""Thresholds in the plane of load and temperature."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import xarray as xr
+from matplotlib.axes import Axes
+
+from committee.plotting.style import (
+    COLOURS,
+    LOAD_LABELS,
+    THRESHOLD_LABELS,
+    Legend,
+    differing,
+    in_words,
+    theory_name,
+)
+from committee.results.provenance import settings_of
+
+_LINES = {"transition": ("-", "o"), "spinodal": ("--", "s"), "zero_entropy": ("-.", "D")}
+# With fewer temperatures than this, markers show which points were computed.
+_SMOOTH_POINTS = 8
+# The zero-entropy load grows like T³. It may leave the plot at this multiple of the transition.
+_WIDEST_VIEW = 4
+
+
+def draw_phase_diagram(ax: Axes, tables: Sequence[xr.Dataset]) -> Legend:
+    """Draw tables of `transitions`, each in a colour of its own."""
+    legend = Legend()
+    names = differing([settings_of(table) for table in tables], ["weights"])
+    for table, colour in zip(tables, itertools.cycle(COLOURS)):
+        settings, ordered = settings_of(table), table.sortby("temperature")
+        label = ", ".join(filter(None, [theory_name(settings), in_words(settings, names)]))
+        legend.add(0, label, color=colour, linewidth=4)
+        for name, (linestyle, marker) in _LINES.items():
+            if ordered[name].notnull().any():
+                sparse = table.sizes["temperature"] < _SMOOTH_POINTS
+                style: dict[str, Any] = {"linestyle": linestyle, "marker": marker if sparse else ""}
+                ax.plot(ordered[name], ordered["temperature"], color=colour, **style)
+                legend.add(1, THRESHOLD_LABELS[name], **style)
+
+    farthest = max(float(table["transition"].max()) for table in tables)
+    ax.set_xlim(0, min(1.05 * ax.get_xlim()[1], _WIDEST_VIEW * farthest))
+    ax.set(xlabel=LOAD_LABELS["alpha"], ylabel="temperature, $T$")
+    return legend

@@ -1,0 +1,69 @@
+"""Simulation as points with error bars, filled only where no check objected."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from committee.plotting.style import Legend
+from committee.results.provenance import settings_of
+from committee.results.status import NO_ROW
+
+# For each simulation in a plot, the markers of its random and its teacher starts.
+_MARKERS = (("o", "^"), ("s", "v"), ("D", "<"), ("p", ">"), ("h", "d"))
+# The first quantity is drawn larger, so that both show where they coincide.
+_SIZES = (6.0, 4.5)
+
+_NOT_SETTLED = {"unconverged", "trapped"}
+
+
+def draw_points(
+    ax: Axes,
+    legend: Legend,
+    table: xr.Dataset,
+    unit: str,
+    colours: Mapping[str, str],
+    *,
+    number: int,
+    caption: str,
+) -> None:
+    """One point for each row. Replicates that fall into two groups get a point for each."""
+    custom = settings_of(table)["method"] == "custom"
+    for start in table["start"].values:
+        marker = _MARKERS[number % len(_MARKERS)][start == "teacher"]
+        name = "simulation, own method" if custom else f"simulation, {start} start"
+        for index in range(table.sizes["load"]):
+            row = table.sel(start=start).isel(load=index)
+            if row["status"].item() in (NO_ROW, "failed"):
+                continue
+            legend.add(10, f"{name}{caption}", marker=marker, linestyle="")
+            fill = _fill(legend, set(row["objections"].item().split()))
+            groups = row["replicate_group"].values
+            for (quantity, colour), size in zip(colours.items(), _SIZES, strict=False):
+                for group in np.unique(groups):
+                    values = row[f"replicate_{quantity}"].values[groups == group]
+                    error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else None
+                    style = {"color": colour, "marker": marker, "markersize": size, **fill}
+                    ax.errorbar(
+                        row[unit].item(),
+                        values.mean(),
+                        error,
+                        capsize=4.5,
+                        elinewidth=1,
+                        zorder=3,
+                        **style,
+                    )
+
+
+def _fill(legend: Legend, objections: set[str]) -> dict[str, Any]:
+    fill: dict[str, Any] = {"linestyle": ""}
+    if objections & _NOT_SETTLED:
+        fill |= {"markerfacecolor": "white"}
+        legend.add(12, "unconverged or trapped", marker="o", **fill)
+    elif objections:
+        fill |= {"fillstyle": "left", "markerfacecoloralt": "white"}
+        legend.add(11, "one of two phases", marker="o", **fill)
+    return fill

@@ -1,0 +1,74 @@
+"""The colours and words that all plots share."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from matplotlib.lines import Line2D
+
+# The palette of Okabe and Ito, which stays distinct under every common colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+NEUTRAL = "#444444"
+
+LOAD_LABELS = {
+    "alpha": r"examples per weight, $\alpha = P/(NK)$",
+    "examples_per_input": r"examples per input, $P/N$",
+}
+THRESHOLD_LABELS = {
+    "spinodal": "spinodal",
+    "transition": "transition",
+    "zero_entropy": "zero entropy",
+}
+_APPROXIMATION_LABELS = {
+    "replica": "replica symmetric",
+    "annealed": "annealed",
+    "high-temperature": "high temperature",
+}
+_SYMBOLS = {"n_hidden": "K", "n_inputs": "N", "temperature": "T"}
+
+Settings = Mapping[str, Any]
+
+
+class Legend:
+    """A key whose entries explain colours, lines and markers apart, each of them once."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, tuple[int, Line2D]] = {}
+
+    def add(self, rank: int, label: str, **style: Any) -> None:
+        """Entries appear by `rank`, and then in the order in which they were first added."""
+        handle = Line2D([], [], label=label, **{"color": NEUTRAL, **style})
+        self._entries.setdefault(label, (rank, handle))
+
+    def handles(self) -> list[Line2D]:
+        return [handle for _, handle in sorted(self._entries.values(), key=lambda entry: entry[0])]
+
+
+def theory_name(settings: Settings) -> str:
+    return f"large-K theory, {in_words(settings, ['approximation'])}"
+
+
+def differing(all_settings: Sequence[Settings], names: Iterable[str]) -> list[str]:
+    """The settings that are not the same wherever they apply."""
+    return [
+        name
+        for name in names
+        if len({str(each[name]) for each in all_settings if name in each}) > 1
+    ]
+
+
+def in_words(settings: Settings, names: Iterable[str]) -> str:
+    """Some settings as a caption, such as "binary weights, K = 5"."""
+    return ", ".join(_phrase(name, settings[name]) for name in names if name in settings)
+
+
+def _phrase(name: str, value: Any) -> str:
+    if name in _SYMBOLS:
+        number = r"\infty" if math.isinf(value) else f"{value:g}"
+        return f"${_SYMBOLS[name]} = {number}$"
+    if name == "anneal":
+        return "with annealing" if value else "without annealing"
+    text = str(value).replace("$", r"\$")
+    if name == "approximation":
+        return _APPROXIMATION_LABELS.get(text, text)
+    return f"{text} {'inputs' if name == 'input_distribution' else name}"

@@ -1,0 +1,134 @@
+import errno
+import io
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import committee
+from committee.cli.app import run
+from committee.numerics import continuation
+from committee.results.rows import to_json
+
+COMMAND = [sys.executable, "-m", "committee"]
+BINARY = "--weights binary --hidden 5 --temperature 0.5"
+QUICK = f"{BINARY} --inputs 25 --replicates 2 --sweeps 100 --seed 1 --quiet"
+
+
+@pytest.fixture
+def call(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (run(line.split(" ")), *capsys.readouterr())
+
+
+def test_the_main_job_and_its_saved_file(call, tmp_path):
+    status, table, notes = call(f"curve {QUICK} --examples-per-input 1,20 --out c.nc --plot c.png")
+    assert status == 0
+    assert "seed 1" in table
+    assert "0.447488" in table
+    assert " ± " in table
+    assert "start-dependent (2 of 6 rows)" in notes
+    assert call("show c.nc --plot again.png --out c.csv") == (status, table, notes)
+    assert (tmp_path / "again.png").read_bytes() == (tmp_path / "c.png").read_bytes()
+    assert len(pd.read_csv("c.csv")) == 6
+
+
+@pytest.mark.filterwarnings("ignore::committee.StatusWarning")
+def test_the_command_gives_the_rows_of_the_function(call):
+    _, printed, _ = call(f"simulate {QUICK} --alpha 1 --anneal --format json")
+    problem = committee.Problem(n_hidden=5, weights="binary", temperature=0.5)
+    options = {"n_inputs": 25, "replicates": 2, "sweeps": 100, "seed": 1}
+    assert printed == to_json(committee.simulate(problem, alpha=1, anneal=True, **options))
+
+
+@pytest.mark.parametrize(("name", "magic"), [("p.svg", b"<?xml"), ("p.PDF", b"%PDF")])
+def test_a_phase_diagram(call, tmp_path, name, magic):
+    _, printed, _ = call(f"transitions --hidden inf --temperature 0:1:3 --format csv --plot {name}")
+    frame = pd.read_csv(io.StringIO(printed))
+    assert frame.transition.tolist() == pytest.approx([7.68022, 10.7152, 20.3636], rel=1e-5)
+    assert set(frame.n_hidden) == {math.inf}
+    assert (tmp_path / name).read_bytes().startswith(magic)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("solve --hidden inf --alpha 1 --temperature -1", "--temperature -1 is not allowed"),
+        ("solve --hidden inf --alpha -1,2", "--alpha -1,2 is not allowed"),
+        ("solve --hidden inf --alpha nan", "--alpha nan is not allowed"),
+        ("solve --hidden inf --alpha 1:2", "start:stop:count"),
+        ("solve --hidden inf --alpha \x1b[2J", r"\x1b[2J"),
+        ("solve --hidden inf", "--alpha LIST"),
+        ("solve --alpha 1", "use --hidden inf"),
+        ("solve --hidden 2.5 --alpha 1", "--hidden 2.5 is not allowed"),
+        ("solve --hidden inf --alpha 1 --format xml", "table, csv or json"),
+        ("solve --hidden inf --alpha 1 --alpha 2", "--alpha"),
+        ("solve --hiden inf --alpha 1", "--hiden"),
+        ("simulate --weights binary --hidden 4 --alpha 1", "--hidden 4 can tie"),
+        (f"simulate {BINARY} --alpha 1 --start teacher --anneal", "--anneal would melt"),
+        (f"curve {BINARY} --alpha 100 --inputs 999999", "GB of memory"),
+        (f"curve {BINARY} --sweeps 1000000000 --plot missing/c.png", "folder does not exist"),
+        (f"curve {BINARY} --plot c.gif", ".png, .pdf, .svg"),
+        ("show missing.nc", "No such file"),
+        ("slove", "slove"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(call, tmp_path, line, message):
+    status, printed, notes = call(f"{line} --out result.nc")
+    assert (status, printed, list(tmp_path.iterdir())) == (2, "", [])
+    assert message in notes
+    assert len(notes.splitlines()) == 1
+
+
+def test_a_failed_row_is_exit_status_1_and_the_others_are_delivered(call, monkeypatch):
+    monkeypatch.setattr(continuation, "_MAX_ITERATIONS", 1)
+    status, printed, _ = call("solve --hidden inf --examples-per-input 0,5 --format json")
+    assert (status, [row["status"] for row in json.loads(printed)]) == (1, ["ok", "failed"])
+
+
+def test_rows_are_printed_even_if_the_disk_fills(call, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(os, "fsync", full)
+    status, printed, notes = call("solve --hidden inf --alpha 10 --out result.nc")
+    assert (status, "0.136829" in printed, "No space left" in notes) == (1, True, True)
+
+
+def test_ctrl_c_delivers_the_finished_rows(tmp_path):
+    # The first load takes a moment, and the second would take far longer than the test waits.
+    line = "simulate --weights binary --temperature 1000 --examples-per-input 0,10000 --seed 1"
+    line += " --replicates 2 --sweeps 20000 --workers 1 --format json --out part.nc"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, *line.split()], cwd=tmp_path, **pipes) as process:
+        try:
+            next(note for note in process.stderr if note.startswith("progress: 5"))
+            process.send_signal(signal.SIGINT)
+            printed, notes = process.communicate(timeout=30)
+        finally:
+            process.kill()
+    assert (process.returncode, "Traceback" in notes) == (130, False)
+    assert [row["examples_per_input"] for row in json.loads(printed)] == [0]
+    assert len(committee.to_frame(committee.load(tmp_path / "part.nc"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("curve --help", {"numba", "matplotlib", "xarray", "scipy"}),
+        ("solve --hidden inf --alpha 1", {"numba", "matplotlib"}),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(line, unwanted):
+    script = (
+        f"import sys; from committee.cli.app import run; run({line.split()}); print(*sys.modules)"
+    )
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert not unwanted & set(printed.stdout.splitlines()[-1].split())

@@ -1,0 +1,115 @@
+import math
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import committee
+
+pytestmark = pytest.mark.filterwarnings("ignore::committee.StatusWarning")
+
+LARGE_K = committee.Problem(n_hidden=math.inf, temperature=0.5)
+BINARY = committee.Problem(n_hidden=5, weights="binary", temperature=0.5)
+BLUE = "#0072B2"
+
+
+def drawn(*results):
+    figure = committee.plot(*results)
+    figure.canvas.draw()
+    return figure.axes[0]
+
+
+def spans(ax, linestyle):
+    lines = [
+        line for line in ax.lines if (line.get_color(), line.get_linestyle()) == (BLUE, linestyle)
+    ]
+    return sorted((min(line.get_xdata()), max(line.get_xdata())) for line in lines)
+
+
+def legend(ax):
+    return " | ".join(text.get_text() for text in ax.get_legend().get_texts())
+
+
+def points(ax):
+    """(load, error, has an error bar, fill) of each point of the generalization error."""
+    found = [(each.lines[0], each.has_yerr) for each in ax.containers]
+    return [
+        (
+            *line.get_xydata()[0],
+            has_bar,
+            "hollow" if line.get_mfc() == "white" else line.get_fillstyle(),
+        )
+        for line, has_bar in found
+        if line.get_color() == BLUE
+    ]
+
+
+def test_line_styles_change_exactly_at_the_transition():
+    ax = drawn(committee.solve(LARGE_K, alpha=[5, 10, 12, 20]))
+    transition = pytest.approx(10.7152, abs=1e-4)
+    assert spans(ax, "-") == [(5, transition), (transition, 20)]
+    assert spans(ax, "--") == [(10, transition), (transition, 20)]
+    assert spans(ax, ":") == [(10, 20)]
+    assert {text.get_text(): text.xy[0] for text in ax.texts} == {
+        "spinodal": pytest.approx(9.79282),
+        "transition": transition,
+    }
+
+
+def test_the_main_plot():
+    result = committee.curve(BINARY, examples_per_input=[1, 20], replicates=3, sweeps=2000, seed=1)
+    ax = drawn(result)
+    assert "large-K theory" in legend(ax)
+    assert "examples per input" in ax.get_xlabel()
+    assert ax.get_title() == "Binary weights, $K = 5$, $N = 99$, $T = 0.5$"
+    assert [text.xy[0] for text in ax.texts] == [pytest.approx(5 * 2.16057, abs=1e-4)]
+    means = result["simulation"].generalization_error.values
+    assert points(ax) == [
+        (1, pytest.approx(means[0, 0]), True, "full"),
+        (20, pytest.approx(means[1, 0]), True, "hollow"),
+        (1, pytest.approx(means[0, 1]), True, "full"),
+        (20, 0, True, "left"),
+    ]
+
+
+def test_separated_groups_are_drawn_apart():
+    runs = committee.simulate(BINARY, alpha=1, replicates=3, sweeps=50, seed=1)
+    runs["replicate_group"][0, 0] = [0, 0, 1]
+    runs["replicate_generalization_error"][0, 0] = [0.3, 0.4, 0.0]
+    assert [point[1:3] for point in points(drawn(runs))] == [(0.35, True), (0, False)]
+
+
+def test_results_that_differ_are_told_apart():
+    theories = [
+        committee.solve(LARGE_K, examples_per_input="1:9:9", approximation=each)
+        for each in ["replica", "annealed"]
+    ]
+    runs = [
+        committee.simulate(
+            BINARY.replace(n_hidden=K, weights="binary"), alpha=1, replicates=2, sweeps=50, seed=1
+        )
+        for K in [3, 5]
+    ]
+    ax = drawn(*theories, *runs)
+    assert all(each in legend(ax) for each in ["annealed", "replica", "$K = 3$", "$K = 5$"])
+    assert "examples per input" in ax.get_xlabel()
+
+
+def test_a_phase_diagram_in_the_users_own_axes():
+    figure, (_, ax) = pyplot.subplots(1, 2)
+    found = committee.transitions(LARGE_K, temperature=[1, 0])
+    assert committee.plot(found, ax=ax) is figure
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), [[7.68022, 0], [20.3636, 1]], rtol=1e-5)
+
+
+@pytest.mark.parametrize("selection", [{"branch": "specialized"}, {"load": 12}, {"load": [0]}])
+def test_selections_can_be_drawn(selection):
+    assert spans(drawn(committee.solve(LARGE_K, alpha=[0, 12, 20]).sel(selection)), "-")
+
+
+def test_results_without_a_common_axis_are_refused():
+    many = committee.solve(LARGE_K, alpha=1)
+    with pytest.raises(committee.InputError, match="share no axis"):
+        committee.plot(many, committee.solve(LARGE_K, examples_per_input=1))
+    with pytest.raises(committee.InputError, match="One plot takes"):
+        committee.plot(many, committee.transitions(LARGE_K))
