@@ -1,0 +1,102 @@
+"""Time and memory of whole jobs, once the kernels are compiled. It needs Linux or macOS."""
+
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+from harness import print_table
+
+import committee
+from committee.options.loads import Loads
+from committee.options.simulation import RunOptions, SamplerOptions, SimulationOptions
+from committee.runtime.threads import ignore_progress
+from committee.simulation.measure import measure_run
+from committee.simulation.plan import plan_simulation
+
+REPEATS = 5
+PROBLEM = committee.Problem(n_hidden=5, weights="binary", temperature=0.5)
+BINARY = "--weights binary --temperature 0.5 --seed 1"
+DEMO = f"curve {BINARY} --hidden 5 --examples-per-input 1:20:8 --plot demo.png --out demo.nc"
+LARGE = f"simulate {BINARY} --hidden 15 --inputs 1001 --examples-per-input 300 --workers 1"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def peak_megabytes(command: str) -> float:
+    """Run the command in a process of its own."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [sys.executable, "-m", "committee", *command.split()]
+        process = subprocess.Popen(arguments, cwd=folder, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"committee {command} failed.")
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def summary(values: list[float], unit: str) -> str:
+    return f"{statistics.median(values):.3g}{unit} ({min(values):.3g} to {max(values):.3g})"
+
+
+def theory_curve(temperature: float) -> float:
+    problem = committee.Problem(n_hidden=math.inf, temperature=temperature)
+    return seconds(lambda: committee.solve(problem, alpha="0.1:30:200"))
+
+
+def two_core_speedup() -> float:
+    def run(workers: int) -> None:
+        committee.simulate(PROBLEM, examples_per_input=2, replicates=32, seed=1, workers=workers)
+
+    return seconds(lambda: run(1)) / seconds(lambda: run(2))
+
+
+def overhead_over_sampling(load: float) -> float:
+    """Everything else that one run does, which is mostly measuring, over its sampling."""
+    loads, run = Loads(examples_per_input=load), RunOptions(seed=1)
+    plan = plan_simulation(PROBLEM, loads, SimulationOptions(), SamplerOptions(), run)
+    first = plan.runs()[0]
+    replicate = plan.replicate(first)
+    stream = replicate.stream.child(purpose="learner", start="random")
+    examples = replicate.training_set()
+    sampling = seconds(lambda: plan.learner.learn(examples, None, stream, 1, ignore_progress))
+    return seconds(lambda: measure_run(plan, first, 1, ignore_progress)) / sampling - 1
+
+
+def rows() -> Iterator[list[str]]:
+    def repeated(measure: Callable[[int], float], unit: str) -> str:
+        return summary([measure(repeat) for repeat in range(REPEATS)], unit)
+
+    # Before this process grows, since a child's peak includes the size of its parent.
+    peak_megabytes(DEMO)  # compile
+    large = f"{LARGE} --replicates 2 --sweeps 100"
+    yield ["Peak memory, N = 1001, K = 15, P/N = 300", f"{peak_megabytes(large):.0f} MB"]
+    yield ["The demo", repeated(lambda _: seconds(lambda: peak_megabytes(DEMO)), " s")]
+
+    overhead_over_sampling(1)  # load the kernels
+    yield ["Two workers against one", repeated(lambda _: two_core_speedup(), "×")]
+    yield ["Measuring against sampling", repeated(lambda _: overhead_over_sampling(5), "×")]
+
+    # Each repeat takes a new temperature, so that no traced branch is reused.
+    theory_curve(2)
+    for name, temperature in [("0.5", 0.5), ("0.05", 0.05)]:
+        timing = repeated(lambda repeat, at=temperature: theory_curve(at + 1e-6 * repeat), " s")
+        yield [f"200 loads of theory, all branches, T = {name}", timing]
+    large_k = committee.Problem(n_hidden=math.inf)
+
+    def phase_diagram(repeat: int) -> float:
+        return seconds(lambda: committee.transitions(large_k, temperature=f"0:2.00{repeat}1:41"))
+
+    yield ["Phase diagram of 41 temperatures, continuous weights", repeated(phase_diagram, " s")]
+
+
+if __name__ == "__main__":
+    print_table(["Job", f"Median (range) of {REPEATS}"], rows())
