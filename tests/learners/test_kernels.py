@@ -30,13 +30,15 @@ def signs(rng, *shape):
     return rng.choice([-1.0, 1.0], shape)
 
 
-@given(n_hidden, n_inputs, n_examples, betas, seeds)
-def test_the_bit_sliced_kernel_takes_the_path_of_a_naive_one(K, N, P, beta, seed):
+@given(n_hidden, n_inputs, n_examples, st.lists(betas, min_size=3, max_size=3), seeds)
+def test_the_bit_sliced_kernel_takes_the_path_of_a_naive_one(K, N, P, schedule, seed):
     rng = np.random.default_rng(seed)
     X, y, start = signs(rng, P, N), signs(rng, P), signs(rng, K, N)
     chain = sliced_chain(X, y, start, seed)
-    accepted = chain.advance(np.full(2, beta), 50) + chain.advance(np.full(1, beta), 100)
-    weights, energy, expected = naive_metropolis(start, X, y, beta, 200, seed)
+    accepted = chain.advance(np.array(schedule[:2]), 100) + chain.advance(
+        np.array(schedule[2:]), 100
+    )
+    weights, energy, expected = naive_metropolis(start, X, y, np.repeat(schedule, 100), seed)
     np.testing.assert_array_equal(chain.weights, weights)
     assert (chain.mistakes, accepted) == (energy, expected)
 
@@ -51,7 +53,7 @@ def test_counters_hold_the_most_extreme_fields(N):
     y, X = np.append(y, 1), np.vstack([X, -X[:1]])
     chain = sliced_chain(X, y, start, 1)
     chain.advance(np.ones(1), 300)
-    weights, energy, _ = naive_metropolis(start, X, y, 1, 300, 1)
+    weights, energy, _ = naive_metropolis(start, X, y, np.ones(300), 1)
     np.testing.assert_array_equal(chain.weights, weights)
     assert chain.mistakes == energy
 

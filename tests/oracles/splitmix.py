@@ -25,11 +25,11 @@ class SplitMix64:
         )
 
 
-def naive_metropolis(start, X, y, beta, n_proposals, seed):
-    """The final weights, their energy and the number of accepted flips."""
+def naive_metropolis(start, X, y, betas, seed):
+    """One proposal at each β. Returns the weights, their energy and the accepted flips."""
     random, weights, accepted = SplitMix64(seed), start.copy(), 0
     energy = np.sum(plain_vote(weights, X) != y)
-    for _ in range(n_proposals):
+    for beta in betas:
         trial = weights.copy()
         trial.flat[((random.next() >> 32) * weights.size) >> 32] *= -1
         rise = np.sum(plain_vote(trial, X) != y) - energy

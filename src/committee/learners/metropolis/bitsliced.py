@@ -37,6 +37,11 @@ _AT_EDGE = -1
 # exp(−β ΔE) is tabulated up to this ΔE. Beyond it a proposal rarely gets as far as the exponential.
 _TABULATED_RISE = 31
 
+# A cold chain proposes the same hopeless flips again and again. The leading bits of each flip's
+# chance are remembered, and turn most of those proposals down with a single comparison.
+_CHANCE_BITS = 15
+_CHANCE_SPAN = 2 ** (_CHANCE_BITS + 1)
+
 
 class SlicedExamples(NamedTuple):
     """A training set, in blocks of 512 examples. The last axis of each array is one block."""
@@ -61,14 +66,12 @@ class _State(NamedTuple):
     weights: Signs  # (K, N)
     fields: Words  # (K, blocks, planes, 8)
     votes: Words  # (1, blocks, planes, 8)
-    # What follows is remembered for as long as no flip is accepted. `version` counts the accepted
-    # flips, and each stamp holds the version for which its entry was computed.
+    # What follows is remembered until the `version` rises, as it does with each accepted flip.
     version: Integers  # (1,)
     critical: Words  # (K, blocks, 8)
     n_curable: Integers  # (K,): the critical examples that are wrong now
-    unit_stamps: Integers  # (K,)
-    rises: Integers  # (K · N,): ΔE of each flip
-    site_stamps: Integers  # (K · N,)
+    critical_versions: Integers  # (K,)
+    chances: Integers  # (K · N,): a version, and in the low bits the chance of accepting that flip
     random: Words  # (1,): the state of the SplitMix64 generator
     boltzmann: Floats  # exp(−β ΔE)
 
@@ -87,9 +90,8 @@ class BitSlicedChain:
             version=np.ones(1, dtype=np.int64),
             critical=_aligned_zeros(n_hidden, n_blocks),
             n_curable=np.zeros(n_hidden, dtype=np.int64),
-            unit_stamps=np.zeros(n_hidden, dtype=np.int64),
-            rises=np.zeros(start.size, dtype=np.int64),
-            site_stamps=np.zeros(start.size, dtype=np.int64),
+            critical_versions=np.zeros(n_hidden, dtype=np.int64),
+            chances=np.zeros(start.size, dtype=np.int64),
             random=np.array([seed], dtype=np.uint64),
             boltzmann=np.ones(_TABULATED_RISE + 1),
         )
@@ -100,7 +102,7 @@ class BitSlicedChain:
     @staticmethod
     def n_bytes(n_hidden: int, n_inputs: int, n_examples: int) -> int:
         planes = n_hidden * (_n_planes(n_inputs) + 1) + _n_planes(n_hidden)
-        return planes * (n_examples + _BLOCK_BITS) // 8 + 17 * n_hidden * n_inputs
+        return planes * (n_examples + _BLOCK_BITS) // 8 + 9 * n_hidden * n_inputs
 
     def advance(self, betas: Floats, n_proposals: int) -> int:
         """Make `n_proposals` proposals at each of the `betas`, and count those accepted."""
@@ -333,38 +335,45 @@ def _advance(
 ) -> tuple[int, int]:
     """Returns the number of accepted flips, and the change in energy."""
     n_hidden, n_inputs = np.uint64(state.weights.shape[0]), np.uint64(state.weights.shape[1])
-    random, version, total_rise = state.random[0], state.version[0], 0
-    tabulated_beta = -1.0
+    random, version = state.random[0], state.version[0]
+    n_accepted = total_rise = 0
     for beta in betas:
-        if beta != tabulated_beta:
-            tabulated_beta, factor = beta, math.exp(-beta)
+        factor = math.exp(-beta)
+        if factor > state.boltzmann[1]:  # heating raises the chances; cooling leaves them bounds
+            version += 1
+        if factor != state.boltzmann[1]:
             for power in range(1, len(state.boltzmann)):
                 state.boltzmann[power] = state.boltzmann[power - 1] * factor
 
         for _ in range(n_proposals):
-            random, bits = _split_mix(random)
-            unit, site = _below(n_hidden, bits), _below(n_hidden * n_inputs, bits)
-            column = site - unit * n_inputs
-            if state.site_stamps[site] != version:
-                if state.unit_stamps[unit] != version:
-                    _find_critical(examples, state, unit)
-                    state.unit_stamps[unit] = version
-                state.rises[site] = _energy_rise(examples, state, unit, column)
-                state.site_stamps[site] = version
+            random, choice = _split_mix(random)
+            site = _below(n_hidden * n_inputs, choice)
+            random_after_test, luck = _split_mix(random)
+            # An entry of an earlier version is negative here, so as unsigned it rejects nothing.
+            known_chance = np.uint64(state.chances[site] - version * _CHANCE_SPAN)
+            if luck >> np.uint64(WORD_BITS - _CHANCE_BITS) > known_chance:
+                random = random_after_test
+                continue
 
-            rise = state.rises[site]
+            unit = _below(n_hidden, choice)
+            column = site - unit * n_inputs
+            if state.critical_versions[unit] != version:
+                _find_critical(examples, state, unit)
+                state.critical_versions[unit] = version
+            rise = _energy_rise(examples, state, unit, column)
             if rise > 0:
-                random, bits = _split_mix(random)
-                uniform = np.int64(bits >> np.uint64(11)) * 2.0**-53
-                if uniform >= state.boltzmann[np.uint64(min(rise, _TABULATED_RISE))]:
+                random, uniform = random_after_test, np.int64(luck >> np.uint64(11)) * 2.0**-53
+                chance = state.boltzmann[np.uint64(min(rise, _TABULATED_RISE))]
+                state.chances[site] = version * _CHANCE_SPAN + int(chance * 2**_CHANCE_BITS)
+                if uniform >= chance:
                     continue
                 if rise > _TABULATED_RISE and uniform >= math.exp(-beta * rise):
                     continue
             _flip(examples, state, unit, column)
             version += 1
+            n_accepted += 1
             total_rise += rise
 
-    n_accepted = version - state.version[0]
     state.random[0], state.version[0] = random, version
     return n_accepted, total_rise
 
