@@ -134,9 +134,12 @@ class ManyExamples(Theory):
     """Continuous weights. Coordinates: ln m, logit Δ and, with replicas, ln[(q − Δ²)/(1 − q)]."""
 
     def coordinates(self, p):
-        point = [mp.log(1 + p["c"]) / 2, mp.log(p["delta"] / (1 - p["delta"]))]
+        m, delta, q = mp.sqrt(1 + p["c"]), p["delta"], p["q"]
+        if delta > 0.999:  # these keep the digits that Δ and q lose to rounding
+            delta, q = m - p["rho"], m**2 - p["d"]
+        point = [mp.log(m), mp.log(delta / (1 - delta))]
         if self.replica:
-            point.append(mp.log((p["q"] - p["delta"] ** 2) / (1 - p["q"])))
+            point.append(mp.log((q - delta**2) / (1 - q)))
         return point
 
     def overlaps(self, point):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from oracles.enumeration import gibbs_distribution, plain_vote
+from scipy.stats import binom
 
 import committee
 
@@ -110,7 +111,7 @@ def test_a_whole_simulation_agrees_with_enumeration(n_inputs):
 
 
 def test_hebbian_learning_follows_its_closed_form():
-    """A perceptron taught by Hebb's rule has the error arctan √(π/2α) / π ."""
+    """A perceptron taught by Hebb's rule has the error arctan √(π/2α) / π."""
     runs = committee.simulate(
         committee.Problem(n_hidden=1),
         alpha=[1, 4],

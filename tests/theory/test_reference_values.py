@@ -120,11 +120,12 @@ def test_errors_fall_like_one_over_alpha():
 
 @pytest.mark.parametrize("temperature", [0, 0.5, 2])
 def test_few_examples_end_on_the_plateau_of_many(temperature):
-    """They approach it like 1/load, so two loads extrapolate to it."""
-    far, farther = (at("symmetric", temperature, examples_per_input=load) for load in [5e5, 1e6])
+    """They approach it in powers of 1/load, so three loads extrapolate to it."""
+    few = [at("symmetric", temperature, examples_per_input=load) for load in [2.5e5, 5e5, 1e6]]
     many = at("symmetric", temperature, alpha=1)
     for name in ["generalization_error", "training_error"]:
-        assert 2 * farther[name] - far[name] == pytest.approx(many[name], abs=1e-6)
+        limit = np.dot([1 / 3, -2, 8 / 3], [row[name] for row in few])
+        assert limit == pytest.approx(many[name], abs=1e-6)
 
 
 def test_a_vanishing_temperature_gives_the_bayesian_solution():

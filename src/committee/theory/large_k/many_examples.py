@@ -16,6 +16,7 @@ follows. Theories without replicas are the case r = 0, and Bayesian learning is 
 """
 
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -117,14 +118,13 @@ def stationary_load(energy: Energy, ansatz: Ansatz) -> Floats:
 
 def _residual(energy: Energy, unknowns: Floats, logit_delta: Floats) -> Floats:
     ansatz = Ansatz(Overlap.from_logit(logit_delta), *np.exp(unknowns))
-    return unknowns - np.stack([_log_spread(ansatz), _log_r(energy, ansatz)])
+    residual: Floats = unknowns - np.stack([_log_spread(ansatz), _log_r(energy, ansatz)])
+    return residual
 
 
 def _log_spread(ansatz: Ansatz) -> Floats:
     """The right side of (q)."""
-    spread = ansatz.r * ansatz.delta.value * ansatz.q.g_slope / ansatz.delta.g_slope
-    log_spread: Floats = np.log(spread)
-    return log_spread
+    return np.log(ansatz.r * ansatz.delta.value * ansatz.q.g_slope / ansatz.delta.g_slope)
 
 
 def _log_r(energy: Energy, ansatz: Ansatz) -> Floats:
@@ -134,4 +134,4 @@ def _log_r(energy: Energy, ansatz: Ansatz) -> Floats:
 
 
 def _rough_log_r(energy: Energy) -> Floats:
-    return -np.log1p(np.array([_PLATEAU_LENGTH_PER_TEMPERATURE / energy.beta]))
+    return np.array([-math.log1p(_PLATEAU_LENGTH_PER_TEMPERATURE / energy.beta)])
