@@ -36,7 +36,11 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+def _without_exponent(value: object) -> object:
+    return float(value) if isinstance(value, str) and "e" in value else value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag), BeforeValidator(_without_exponent)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
 
 

@@ -3,6 +3,7 @@ import io
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,10 +15,17 @@ import committee
 from committee.cli.app import run
 from committee.numerics import continuation
 from committee.results.rows import to_json
+from committee.simulation import running
 
-COMMAND = [sys.executable, "-m", "committee"]
+# A background job inherits a deaf ear to Ctrl-C, which a user's terminal does not have.
+COMMAND = [
+    sys.executable,
+    "-c",
+    "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "runpy.run_module('committee', run_name='__main__')",
+]
 BINARY = "--weights binary --hidden 5 --temperature 0.5"
-QUICK = f"{BINARY} --inputs 25 --replicates 2 --sweeps 100 --seed 1 --quiet"
+QUICK = f"{BINARY} --inputs 25 --replicates 2 --sweeps 1e2 --seed 1 --quiet"
 
 
 @pytest.fixture
@@ -74,6 +82,8 @@ def test_a_phase_diagram(call, tmp_path, name, magic):
         (f"curve {BINARY} --alpha 100 --inputs 999999", "GB of memory"),
         (f"curve {BINARY} --sweeps 1000000000 --plot missing/c.png", "folder does not exist"),
         (f"curve {BINARY} --plot c.gif", ".png, .pdf, .svg"),
+        ("solve --hidden inf --alpha --plot x.png", "--alpha needs a value"),
+        ("solve --hidden inf --alpha 1 --plot ~nobody-at-all/x.png", "folder does not exist"),
         ("show missing.nc", "No such file"),
         ("slove", "slove"),
     ],
@@ -102,19 +112,33 @@ def test_rows_are_printed_even_if_the_disk_fills(call, monkeypatch):
 
 def test_ctrl_c_delivers_the_finished_rows(tmp_path):
     # The first load takes a moment, and the second would take far longer than the test waits.
-    line = "simulate --weights binary --temperature 1000 --examples-per-input 0,10000 --seed 1"
+    line = "simulate --weights binary --temperature 1000 --examples-per-input 0,3000 --seed 1"
     line += " --replicates 2 --sweeps 20000 --workers 1 --format json --out part.nc"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*COMMAND, *line.split()], cwd=tmp_path, **pipes) as process:
         try:
-            next(note for note in process.stderr if note.startswith("progress: 5"))
+            next(note for note in process.stderr if re.match(r"progress: 5[1-9]%", note))
             process.send_signal(signal.SIGINT)
+            next(note for note in process.stderr if note.startswith("interrupted"))
+            process.send_signal(signal.SIGINT)  # an impatient second press
             printed, notes = process.communicate(timeout=30)
         finally:
             process.kill()
     assert (process.returncode, "Traceback" in notes) == (130, False)
     assert [row["examples_per_input"] for row in json.loads(printed)] == [0]
-    assert len(committee.to_frame(committee.load(tmp_path / "part.nc"))) == 1
+    with pytest.warns(committee.CommitteeWarning, match="interrupted"):
+        assert len(committee.to_frame(committee.show(tmp_path / "part.nc"))) == 1
+
+
+def test_ctrl_c_before_any_simulated_row_spares_an_existing_file(call, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(running, "measure_run", interrupt)
+    (tmp_path / "old.nc").write_bytes(b"a night's work")
+    status, printed, _ = call(f"curve {QUICK} --examples-per-input 1 --out old.nc")
+    assert (status, "0.447488" in printed) == (130, True)
+    assert (tmp_path / "old.nc").read_bytes() == b"a night's work"
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,13 @@ def test_without_options_it_covers_the_transition_and_says_why_it_has_no_points(
     assert rows[0]["alpha"] < 7.17 < 7.68 < rows[-1]["alpha"]
 
 
+@pytest.mark.filterwarnings("ignore:This curve has the theory alone")
+def test_the_theory_reaches_the_largest_load():
+    assert len(rows_of(committee.curve(alpha=[5e-324, 333_333]))) == 2
+    with pytest.raises(committee.InputError, match=r"^alpha=400000"):
+        committee.curve(alpha=400_000)
+
+
 def test_a_perceptron_gets_its_points_alone():
     with pytest.warns(committee.CommitteeWarning, match="simulation alone"):
         result = committee.curve(BINARY.replace(n_hidden=1), alpha=1, **QUICK)

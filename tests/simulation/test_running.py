@@ -69,6 +69,19 @@ def test_inputs_are_white(distribution):
     assert abs(X.T @ X / len(X) - np.eye(70)).max() < 5.5 / math.sqrt(len(X))
 
 
+def test_few_draws_do_not_bias_the_overlaps():
+    assert simulate(alpha=1, draws=1).delta.item() == simulate(alpha=1).delta.item()
+
+
+def test_only_random_starts_are_annealed():
+    plain, annealed = (
+        rows_of(simulate(alpha=1, start="both", anneal=each)) for each in [False, True]
+    )
+    assert annealed[0]["anneal"]
+    assert annealed[0]["rho"] != plain[0]["rho"]
+    assert annealed[1] == plain[1]
+
+
 def test_a_row_describes_itself():
     (row,) = rows_of(simulate(alpha=0.35))
     expected = SMALL | {"n_hidden": 3, "weights": "binary", "temperature": 2, "start": "random"}

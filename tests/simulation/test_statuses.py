@@ -57,6 +57,13 @@ def test_two_phases_make_both_starts_start_dependent():
     assert found.generalization_error["teacher"] == 0
 
 
+@pytest.mark.parametrize("n_hidden", [1, 3])
+def test_a_teacher_that_cannot_be_the_equilibrium_is_not_ok(n_hidden):
+    found = rows(n_hidden, 0, alpha=[0.9, 3], start="teacher", sweeps=200)
+    assert found.generalization_error.max() < 0.1
+    assert found.status.tolist() == ["unconverged", "ok"]
+
+
 def test_mistakes_at_zero_temperature_are_a_trap():
     found = rows(3, 0, examples_per_input=5, start="both", sweeps=200)
     assert found.status.tolist() == ["trapped", "start-dependent"]

@@ -91,6 +91,23 @@ def test_many_examples(approximation, temperature, load):
         assert row["stable"] == is_stable(hessian)
 
 
+@pytest.mark.parametrize("approximation", ["replica", "annealed"])
+@pytest.mark.parametrize("temperature", [0, 0.1, 1, 100])
+def test_thresholds_are_where_the_branches_meet_and_cross(approximation, temperature):
+    problem = committee.Problem(n_hidden=math.inf, temperature=temperature)
+    found = committee.transitions(problem, approximation=approximation)
+    rows = solved(approximation, temperature, alpha=found.transition.item())
+    assert rows["specialized"]["free_entropy"] == pytest.approx(
+        rows["symmetric"]["free_entropy"], rel=1e-11
+    )
+    # Near a fold the branches part like the square root of the distance from it.
+    gaps = []
+    for distance in [1e-8, 4e-8]:
+        rows = solved(approximation, temperature, alpha=found.spinodal.item() * (1 + distance))
+        gaps.append(rows["specialized"]["delta"] - rows["barrier"]["delta"])
+    assert gaps[1] / gaps[0] == pytest.approx(2, rel=1e-3)
+
+
 def test_the_oracle_notices_a_slightly_wrong_temperature():
     row = solved("annealed", 0.5, alpha=30)["specialized"]
     with pytest.raises(AssertionError):

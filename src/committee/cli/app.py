@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 
 import committee
 from committee.cli.entry import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED
-from committee.cli.flags import parameter, parameters, take, with_flags
+from committee.cli.flags import parameter, parameters, require_values, take, with_flags
 from committee.cli.terminal import progress_display, tell
 from committee.errors import CommitteeWarning, InputError, Interrupted, StatusWarning
 from committee.model.problem import Problem
@@ -73,6 +73,7 @@ def run(arguments: Sequence[str]) -> int:
             warnings.simplefilter("always", CommitteeWarning)
             warnings.simplefilter("ignore", StatusWarning)  # the rows tell it more exactly
             warnings.showwarning = _show_warning
+            require_values(arguments)
             command, bound, _ = _app().parse_args(
                 arguments,
                 print_error=False,
@@ -144,8 +145,7 @@ def _command(
             with progress_display(quiet=display.quiet) as progress:
                 result = compute(given, progress)
         except Interrupted as stop:
-            tell("interrupted", "Delivering the rows that were finished, if any.")
-            delivery.deliver(stop.result)
+            delivery.deliver_unfinished(stop.result)
             return EXIT_INTERRUPTED
         return 0 if delivery.deliver(result) else EXIT_FAILED
 

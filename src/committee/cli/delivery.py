@@ -36,10 +36,22 @@ class Delivery:
             None if plot is None else checked_output(plot, PLOT_SUFFIXES),
         )
 
+    def deliver_unfinished(self, result: Result) -> None:
+        """After Ctrl-C. If nothing slow was finished, existing files are worth more than this."""
+        rows = rows_of(result)
+        tell("interrupted", f"{len(rows)} of the rows had been finished.")
+        if any(row.get("source") != "theory" for row in rows):
+            self.deliver(result)
+        else:
+            out, plot = (None if path and path.exists() else path for path in (self.out, self.plot))
+            Delivery(self.display, out, plot).deliver(result)
+
     def deliver(self, result: Result) -> bool:
         """Try every destination, whatever becomes of the others. True if nothing failed."""
+        if self.plot and result.attrs["verb"] == "sample":
+            raise InputError("The draws of sample have no plot: leave out --plot.")
         rows, failures = rows_of(result), []
-        for path, write in [(self.out, save), (self.plot, _save_plot)]:
+        for path, write in [(self.out, _save_despite_ctrl_c), (self.plot, _save_plot)]:
             try:
                 if path and rows:
                     write(result, path)
@@ -61,6 +73,15 @@ class Delivery:
         export = {"csv": to_csv, "json": to_json}.get(self.display.format)
         sys.stdout.write(export(result) if export else as_table(result, rows))
         sys.stdout.flush()
+
+
+def _save_despite_ctrl_c(result: Result, path: Path) -> None:
+    """The work is done by now, and a moment's haste should not lose it."""
+    try:
+        save(result, path)
+    except KeyboardInterrupt:
+        save(result, path)
+        raise
 
 
 def _save_plot(result: Result, path: Path) -> None:

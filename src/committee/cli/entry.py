@@ -1,13 +1,35 @@
 """Where the command starts. It imports nothing heavy, so that Ctrl-C is handled from the outset."""
 
+import io
 import os
+import signal
 import sys
+import time
+from types import FrameType
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 
 
+# For this long after Ctrl-C a further one is ignored, so that the finished rows get saved.
+_GRACE_SECONDS = 5.0
+
+
+class _PatientInterrupt:
+    def __init__(self) -> None:
+        self._deaf_until = time.monotonic()
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        if time.monotonic() >= self._deaf_until:
+            self._deaf_until = time.monotonic() + _GRACE_SECONDS
+            raise KeyboardInterrupt
+
+
 def main() -> int:
     """Run the command on `sys.argv`, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every encoding has a ±
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _PatientInterrupt())
     try:
         from committee.cli.app import run
 

@@ -6,12 +6,14 @@ accept the same values and refuse the others in the same words.
 
 import dataclasses
 import inspect
+import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from committee.errors import InputError
 from committee.validation import Settings
 
 _RENAMED = {"n_hidden": "hidden", "n_inputs": "inputs"}
@@ -25,6 +27,8 @@ _PLACEHOLDERS = {
     "plot": "FILE",
     **dict.fromkeys(["sweeps", "draws", "chains", "replicates", "test_examples"], "INT"),
     **dict.fromkeys(["seed", "workers"], "INT"),
+    **dict.fromkeys(["weights", "input_distribution", "approximation", "method"], "NAME"),
+    **dict.fromkeys(["start", "format"], "NAME"),
 }
 
 
@@ -63,6 +67,14 @@ def take(given: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
     """Remove from the given flags those that are fields of `kind`, and return them."""
     names = [field.name for field in dataclasses.fields(kind)]
     return {name: given.pop(name) for name in names if name in given}
+
+
+def require_values(arguments: Sequence[str]) -> None:
+    """Refuse `--alpha --plot x`. Values may begin with a hyphen, so `--plot` would pass for one."""
+    valued = {flag(name) for name in _PLACEHOLDERS}
+    for first, second in itertools.pairwise(arguments):
+        if first in valued and second.startswith("--") and second != "--help":
+            raise InputError(f"{first} needs a value, but {second} follows it.")
 
 
 def with_flags(message: str, names: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ _CAPTION = {
     "n_inputs": "N = {}",
     "temperature": "T = {:g}",
     "approximation": "large-K {} theory",
-    "replicates": "{} replicates",
+    "replicates": "replicates {}",
     "seed": "seed {}",
 }
 # For each verb: headings, and the keys of which a row shows the first that it has.
@@ -95,5 +95,7 @@ def _cell(row: Row, keys: Sequence[str]) -> str:
         return str(value).replace(" ", ", ")
     if not error:
         return f"{value:.6g}"
-    decimals = min(6, max(0, 1 - math.floor(math.log10(error))))  # two digits of the error
+    if error < 1e-5:
+        return f"{value:.6g} ± {error:.1e}"
+    decimals = max(0, 1 - math.floor(math.log10(error)))  # two digits of the error
     return f"{value:.{decimals}f} ± {error:.{decimals}f}"

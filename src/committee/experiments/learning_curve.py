@@ -23,7 +23,8 @@ from committee.options.theory import Approximation, TheoryOptions
 from committee.results.provenance import provenance, settings_of, with_settings
 from committee.runtime.threads import Progress
 from committee.theory.coverage import why_no_large_k_reference
-from committee.theory.solving import solve, solve_beside, transitions
+from committee.theory.reference import solve_beside
+from committee.theory.solving import solve, transitions
 from committee.validation import refusal
 
 _DENSE_POINTS = 200
@@ -107,8 +108,8 @@ def curve(
     if plan and tables and plan.has_zero_fields:
         warnings.warn(
             f"With the even n_inputs={options.n_inputs} a field can be zero, and then votes +1. "
-            "That bias lowers the errors by up to 0.2 K/N, and the theory lacks it. To compare "
-            "the two, use an odd number.",
+            "That bias lowers the errors by as much as 0.2 K/N, and the theory lacks it. "
+            "To compare the two, use an odd number.",
             CommitteeWarning,
             stacklevel=2,
         )
@@ -116,9 +117,8 @@ def curve(
         try:
             tables["simulation"] = carry_out(plan, progress)
         except Interrupted as stop:
-            raise Interrupted(
-                _joined(problem, tables | {"simulation": stop.result}, note)
-            ) from None
+            tables["simulation"] = stop.result
+            raise Interrupted(_joined(problem, tables, stop.result.attrs["note"])) from None
     return _joined(problem, tables, note)
 
 
@@ -137,7 +137,8 @@ def _theory_tables(
     problem: Problem, loads: Loads, approximation: Approximation
 ) -> dict[str, xr.Dataset]:
     finite = not math.isinf(problem.n_hidden)
-    if finite and loads.unit == "alpha" and loads.values.max() * problem.n_hidden > MAX_LOAD:
+    largest = MAX_LOAD // problem.n_hidden if finite and loads.unit == "alpha" else MAX_LOAD
+    if loads.values.max() > largest:
         rule = f"the theory ends at {MAX_LOAD:,.0f} examples per input; use a smaller load"
         raise refusal("alpha", float(loads.values.max()), rule)
 
@@ -151,14 +152,14 @@ def _theory_tables(
     thresholds = theory["threshold_alpha"].values if "threshold_alpha" in theory else np.empty(0)
     if loads.unit == "examples_per_input":
         thresholds = thresholds * problem.n_hidden
-    dense = solved(_dense_loads(loads.values, thresholds), dense=True)
+    dense = solved(_dense_loads(loads.values, thresholds, largest), dense=True)
     return {"theory": theory, "dense": dense.assign_attrs(row_dims="")}
 
 
-def _dense_loads(given: Floats, thresholds: Floats) -> Floats:
+def _dense_loads(given: Floats, thresholds: Floats, largest: float) -> Floats:
     """Loads for smooth lines: even steps, and short ones where a branch begins and is steep."""
-    top = min(1.05 * given.max(), MAX_LOAD) or 1.0
-    bottom = min(given[given > 0], default=top)
+    top = min(1.05 * given.max(), largest) or 1.0
+    bottom = max(min(given[given > 0], default=top), 1e-12 * top)
     near_thresholds = np.outer(thresholds, 1 + np.geomspace(1e-12, 1e-2, 12)).ravel()
     even = np.linspace(0, top, _DENSE_POINTS + 1)[1:]
     spread = np.geomspace(min(bottom, even[0]) / 2, top, _DENSE_POINTS // 4)

@@ -72,6 +72,15 @@ def mixing(states: States, *, may_rest: bool, specialization: Floats | None = No
     return Mixing(spreads, frozen=not may_rest and bool(retained > _FROZEN_OVERLAP))
 
 
+def one_state_can_dominate(n_weights: int, n_examples: int, temperature: float) -> bool:
+    """Whether a binary state without mistakes could be the equilibrium at all.
+
+    P labels cannot single out one of 2^(NK) states unless P ≥ NK. And since a random state errs
+    half the time, all states together outweigh it unless P/(2T) ≥ NK ln 2.
+    """
+    return n_examples >= n_weights * max(1, 2 * math.log(2) * temperature)
+
+
 def worst_r_hat(mixings: Sequence[Mixing]) -> float:
     """The largest R-hat of any quantity; NaN if there is none.
 

@@ -10,7 +10,12 @@ from numpy.typing import ArrayLike
 
 from committee.errors import InputError, StatusWarning, TrappedError
 from committee.learners.coverage import require_sampler
-from committee.learners.diagnostics import mixing, why_unconverged, worst_r_hat
+from committee.learners.diagnostics import (
+    mixing,
+    one_state_can_dominate,
+    why_unconverged,
+    worst_r_hat,
+)
 from committee.learners.draws import Learned, States, draw_sweeps
 from committee.learners.metropolis.sampler import Metropolis
 from committee.model.examples import Examples
@@ -109,8 +114,12 @@ def sample(
         shared = attempt("shared", options.replace(anneal=False), _solution(learned))
         learned, independent = _with_stuck_replaced(learned, shared), False
 
-    started_at_solution = first is not None and not examples.mistakes(first)
-    evidence = [mixing(learned.monitored, may_rest=independent or started_at_solution)]
+    may_be_the_equilibrium = (
+        first is not None
+        and not examples.mistakes(first)
+        and one_state_can_dominate(first.size, len(examples), problem.effective_temperature)
+    )
+    evidence = [mixing(learned.monitored, may_rest=independent or may_be_the_equilibrium)]
     status, message = verdict({"unconverged": why_unconverged(evidence)})
     if message:
         warnings.warn(message, StatusWarning, stacklevel=2)

@@ -110,7 +110,8 @@ class SimulationOptions(Settings):
     )
     start: Literal["random", "teacher", "both"] | None = setting(
         None,
-        "random (the default of simulate), teacher, or both (the default of curve).",
+        "random (the default of simulate), teacher, or both (the default of curve). "
+        "Only both can show that a phase is not the only one.",
         "random, teacher or both",
     )
     test_examples: Annotated[Whole, Field(ge=1, le=MAX_EXAMPLES)] = setting(

@@ -48,12 +48,10 @@ def draw_learning_curve(ax: Axes, tables: Sequence[xr.Dataset]) -> Legend:
         for name, load in thresholds_in(table, unit).items():
             marks[float(f"{load:.6g}")].append(name)
     protocol = differing([settings_of(table) for table in simulations], _PROTOCOL)
-    for number, table in enumerate(simulations):
-        caption = in_words(settings_of(table), protocol)
-        colours = palette.colours(table)
-        draw_points(
-            ax, legend, table, unit, colours, number=number, caption=caption and f", {caption}"
-        )
+    captions = [in_words(settings_of(table), protocol) for table in simulations]
+    for table, caption in zip(simulations, captions, strict=True):
+        number, suffix = list(dict.fromkeys(captions)).index(caption), caption and f", {caption}"
+        draw_points(ax, legend, table, unit, palette.colours(table), number=number, caption=suffix)
 
     loads = np.concatenate([table[unit].values for table in simulations or theories])
     if loads.min() > 0 and np.median(loads) < loads.max() / 8:  # most would crowd at the left
@@ -85,7 +83,7 @@ class _Palette:
         self._legend, self._all_settings = legend, all_settings
         self._distinguishing = differing(all_settings, _PHYSICS)
         # With one setting, each quantity keeps its usual colour whichever others are drawn.
-        self._labels = [] if self._distinguishing else list(_QUANTITIES.values())
+        self._series = [] if self._distinguishing else [(name, "") for name in _QUANTITIES]
 
     def colours(self, table: xr.Dataset) -> dict[str, str]:
         settings = settings_of(table)
@@ -93,16 +91,27 @@ class _Palette:
         alike = next(each for each in self._all_settings if _agree(each, settings))
         caption = in_words(alike, self._distinguishing)
         colours = {}
-        for quantity, name in _QUANTITIES.items():
-            if quantity in table and (
-                quantity == "generalization_error" or table[quantity].max() > 0
-            ):
-                label = f"{name}, {caption}" if caption else name
-                if label not in self._labels:
-                    self._labels.append(label)
-                colours[quantity] = COLOURS[self._labels.index(label) % len(COLOURS)]
-                self._legend.add(0, label, color=colours[quantity], linewidth=4)
+        for quantity, name in _worth_drawing(table).items():
+            series = (quantity, caption)
+            if series not in self._series:
+                self._series.append(series)
+            colours[quantity] = COLOURS[self._series.index(series) % len(COLOURS)]
+            label = f"{name}, {caption}" if caption else name
+            self._legend.add(0, label, color=colours[quantity], linewidth=4)
         return colours
+
+
+def _worth_drawing(table: xr.Dataset) -> dict[str, str]:
+    """The quantities, with their names, that are neither always zero nor hidden by another."""
+    shown = {
+        quantity: name
+        for quantity, name in _QUANTITIES.items()
+        if quantity == "generalization_error" or (quantity in table and table[quantity].max() > 0)
+    }
+    if "bayes_error" in shown and table["optimal_error"].equals(table["bayes_error"]):
+        shown["bayes_error"] = "Bayes rule and optimal committee"
+        del shown["optimal_error"], shown["posterior_mean_error"]
+    return shown
 
 
 def _agree(first: Settings, second: Settings) -> bool:

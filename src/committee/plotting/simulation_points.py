@@ -12,10 +12,10 @@ from committee.plotting.style import Legend
 from committee.results.provenance import settings_of
 from committee.results.status import NO_ROW
 
-# For each simulation in a plot, the markers of its random and its teacher starts.
+# For each kind of simulation in a plot, the markers of its random and its teacher starts.
 _MARKERS = (("o", "^"), ("s", "v"), ("D", "<"), ("p", ">"), ("h", "d"))
-# The first quantity is drawn larger, so that both show where they coincide.
-_SIZES = (6.0, 4.5)
+# The size and the layer of the generalization and the training error.
+_PROMINENCE = ({"markersize": 6.0, "zorder": 4}, {"markersize": 5.0, "zorder": 3})
 
 _NOT_SETTLED = {"unconverged", "trapped"}
 
@@ -42,18 +42,17 @@ def draw_points(
             legend.add(10, f"{name}{caption}", marker=marker, linestyle="")
             fill = _fill(legend, set(row["objections"].item().split()))
             groups = row["replicate_group"].values
-            for (quantity, colour), size in zip(colours.items(), _SIZES, strict=False):
+            for (quantity, colour), prominence in zip(colours.items(), _PROMINENCE, strict=False):
                 for group in np.unique(groups):
                     values = row[f"replicate_{quantity}"].values[groups == group]
                     error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else None
-                    style = {"color": colour, "marker": marker, "markersize": size, **fill}
+                    style = {"color": colour, "marker": marker, **prominence, **fill}
                     ax.errorbar(
                         row[unit].item(),
                         values.mean(),
                         error,
                         capsize=4.5,
                         elinewidth=1,
-                        zorder=3,
                         **style,
                     )
 

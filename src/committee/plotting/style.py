@@ -7,7 +7,9 @@ from typing import Any
 from matplotlib.lines import Line2D
 
 # The palette of Okabe and Ito, which stays distinct under every common colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+_OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+# A plot that needs more continues with Paul Tol's muted colours.
+COLOURS = (*_OKABE_ITO, "#882255", "#44AA99", "#999933", "#332288", "#CC6677", "#117733", "#AA4499")
 NEUTRAL = "#444444"
 
 LOAD_LABELS = {

@@ -21,6 +21,7 @@ _KINDS = {
     "negative entropy": ("--", 0.3),
 }
 _ROOM_FOR_LABELS = 1.18
+_SMOOTH_POINTS = 12
 
 
 def draw_branches(
@@ -43,10 +44,12 @@ def draw_branches(
             linestyle, alpha = _KINDS[kind]
             style: dict[str, Any] = {"linestyle": linestyle, "alpha": alpha}
             legend.add(3 + list(_KINDS).index(kind), kind, **style)
+            dots: dict[str, Any] = {}
+            if len(loads) < _SMOOTH_POINTS:  # show what was computed, and what is only joined
+                dots = {"marker": ".", "markevery": np.isin(stretch, loads).tolist()}
             for quantity, colour in reversed(list(colours.items())):
                 errors = np.interp(stretch, loads, branch[quantity].values)
-                marker = "_" if len(loads) == 1 else ""
-                ax.plot(stretch, errors, color=colour, marker=marker, markersize=14, **style)
+                ax.plot(stretch, errors, color=colour, **style, **dots)
 
 
 def thresholds_in(table: xr.Dataset, unit: str) -> dict[str, float]:

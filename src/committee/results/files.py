@@ -2,16 +2,16 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from committee.errors import InputError
+from committee.errors import CommitteeWarning, InputError
 from committee.results.provenance import Result, require_result
 from committee.results.rows import to_csv, to_json
-from committee.runtime.files import PathLike, checked_output, write_atomically
+from committee.runtime.files import PathLike, checked_output, expanded, write_atomically
 
 FORMAT_VERSION = 1
 RESULT_SUFFIXES = (".nc", ".csv", ".json")
@@ -37,7 +37,7 @@ def save(result: Result, path: PathLike) -> None:
 
 def load(path: PathLike) -> Result:
     """Open a `.nc` file that `save` wrote. It is read whole, and closed."""
-    source = Path(path).expanduser()
+    source = expanded(path)
 
     def refuse(reason: str) -> InputError:
         return InputError(f"Cannot open {str(path)!r}: {reason}.")
@@ -66,8 +66,11 @@ def load(path: PathLike) -> Result:
 
 
 def show(path: PathLike) -> Result:
-    """The result that `committee show` prints: for a saved file, the same as `load`."""
-    return load(path)
+    """What `committee show` prints: the result of `load`, with a warning if it lacks a part."""
+    result = load(path)
+    if note := result.attrs.get("note"):
+        warnings.warn(note, CommitteeWarning, stacklevel=2)
+    return result
 
 
 def _to_netcdf(result: Result) -> bytes:

@@ -46,6 +46,11 @@ def with_settings(table: xr.Dataset, **more: Any) -> xr.Dataset:
     return table.assign_attrs(settings=_encoded(settings_of(table) | more))
 
 
+def marked_unfinished(table: xr.Dataset) -> xr.Dataset:
+    """A table whose `note` says that it lacks rows."""
+    return table.assign_attrs(note="This result was interrupted, and has only its finished rows.")
+
+
 def require_result(result: object) -> None:
     """Refuse an object that no verb returned."""
     if not isinstance(result, Result) or not {"verb", "settings"} <= result.attrs.keys():

@@ -12,9 +12,14 @@ from committee.errors import InputError, OutputError
 PathLike = str | os.PathLike[str]
 
 
+def expanded(path: PathLike) -> Path:
+    """The path with a leading ~ resolved. Unlike pathlib, this leaves an unknown ~name alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def checked_output(path: PathLike, suffixes: Collection[str]) -> Path:
     """The path, once it is clear that a file of a known kind can be written there."""
-    target = Path(path).expanduser()
+    target = expanded(path)
 
     def refuse(reason: str) -> InputError:
         return InputError(f"Cannot write {str(path)!r}: {reason}.")
@@ -22,7 +27,7 @@ def checked_output(path: PathLike, suffixes: Collection[str]) -> Path:
     if target.suffix.lower() not in suffixes:
         raise refuse(f"end the name with one of {', '.join(suffixes)}")
     try:
-        folder = target.resolve().parent
+        folder = Path(os.path.realpath(target)).parent
         if not folder.is_dir():
             raise refuse("its folder does not exist; create it, or choose another path")
         if target.exists() and not target.is_file():
@@ -37,7 +42,7 @@ def checked_output(path: PathLike, suffixes: Collection[str]) -> Path:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file in one step, so that a failure or Ctrl-C leaves the old one whole."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".committee-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from committee.learners.diagnostics import Mixing, mixing
+from committee.learners.diagnostics import Mixing, mixing, one_state_can_dominate
 from committee.learners.draws import States
 from committee.model.examples import Examples
 from committee.model.matching import committee_symmetric_parts, directions, matching_order
@@ -55,14 +55,18 @@ def measure_run(plan: Plan, run: Run, workers: int, report: Progress) -> Measure
         }
 
     means = {name: float(values.mean()) for name, values in errors(learned.draws).items()}
-    means |= thermal_overlaps(learned.draws, teacher)
+    most_states = max(learned.draws, learned.monitored, key=lambda states: states.mistakes.size)
+    means |= thermal_overlaps(most_states, teacher)
     history = {}
     if learned.history:
         history = errors(learned.history) | {"delta": specialization(learned.history, teacher)}
 
     deltas = specialization(learned.monitored, teacher)
-    # A chain that stays by the teacher is in a phase of its own, not in a trap.
-    may_rest = means["delta"] > SPECIALIZED_DELTA if run.start == "teacher" else len(deltas) > 1
+    may_rest = len(deltas) > 1
+    if run.start == "teacher":  # to stay by the teacher is a phase, if the load allows it
+        may_rest = means["delta"] > SPECIALIZED_DELTA and one_state_can_dominate(
+            teacher.size, len(training), plan.problem.effective_temperature
+        )
     mixed = mixing(learned.monitored, may_rest=may_rest, specialization=deltas)
     return Measurement(
         means=means | {"acceptance_rate": learned.acceptance_rate},

@@ -1,7 +1,9 @@
 """`simulate`: plan the runs, make them on all cores, and summarize them."""
 
 import collections
+import traceback
 import warnings
+from pathlib import Path
 from typing import Literal
 
 import xarray as xr
@@ -17,6 +19,7 @@ from committee.options.simulation import (
     SimulationOptions,
     UserLearner,
 )
+from committee.results.provenance import marked_unfinished
 from committee.results.status import OK
 from committee.runtime.threads import Progress, ignore_progress, run_on_threads
 from committee.simulation.measure import measure_run
@@ -122,13 +125,15 @@ def carry_out(plan: Plan, progress: Progress | None) -> xr.Dataset:
         try:
             outcomes[run] = measure_run(plan, run, workers_per_run, report)
         except Exception as error:
-            outcomes[run] = f"{type(error).__name__}: {error}"
+            origin = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(origin.filename).name}, line {origin.lineno}"
+            outcomes[run] = f"{type(error).__name__} ({place}): {error}"
 
     try:
         with threadpool_limits(1):
             run_on_threads(make, runs, workers=plan.workers, progress=progress or ignore_progress)
     except KeyboardInterrupt:
-        raise Interrupted(summarize(plan, outcomes.copy())) from None
+        raise Interrupted(marked_unfinished(summarize(plan, outcomes.copy()))) from None
     result = summarize(plan, outcomes)
     _warn_of_statuses(result)
     return result

@@ -86,6 +86,9 @@ def summarize(plan: Plan, outcomes: Mapping[Run, Outcome]) -> xr.Dataset:
         for name, history in histories.items():
             variables[f"history_{name}"] = ((*_ROW, "replicate", "sweep"), history)
     settings = plan.described() | {"error_measure": "mismatch"}
+    if "anneal" in settings:  # teacher starts are never annealed, and their rows say so
+        annealed = [settings["anneal"] and start == "random" for start in plan.starts]
+        coordinates["anneal"] = ("start", annealed)
     return xr.Dataset(variables, coordinates, provenance("simulate", settings, row_dims=_ROW))
 
 

@@ -1,6 +1,5 @@
 """`solve` and `transitions`: the theory as labelled tables."""
 
-import dataclasses
 import math
 import warnings
 from collections.abc import Callable, Sequence
@@ -16,25 +15,15 @@ from committee.options.lists import ListLike
 from committee.options.loads import Loads
 from committee.options.theory import Approximation, Temperatures, TheoryOptions
 from committee.results.layout import load_coordinates, text_array
-from committee.results.provenance import provenance
-from committee.results.status import NO_ROW, OK
+from committee.results.provenance import marked_unfinished, provenance
+from committee.results.status import OK
 from committee.runtime.threads import Progress
 from committee.theory import coverage
 from committee.theory.large_k import phases
-from committee.theory.large_k.energy import Energy, has_replicas, is_bayesian
+from committee.theory.tables import MESSAGES, branch_table, threshold_variables
 
 # Loads are solved this many at a time, which bounds the memory and the wait after Ctrl-C.
 _LOADS_PER_BATCH = 256
-# Entropies are computed to about this, so a value this close to zero is not yet negative.
-_ENTROPY_ROUNDING = 1e-13
-
-_MESSAGES = {
-    "negative-entropy": (
-        "The entropy of this solution is negative, which binary weights cannot have. "
-        "Do not use it: the true metastable state is a glass that this theory does not describe."
-    ),
-    "failed": "The solver did not converge here. Try a slightly different load or temperature.",
-}
 
 
 def solve(
@@ -70,7 +59,7 @@ def solve(
     >>> import math, committee
     >>> theory = committee.solve(committee.Problem(n_hidden=math.inf), alpha=[5, 10])
     >>> theory.generalization_error.sel(load=10, branch="specialized").item()
-    0.136829...
+    0.1368288...
     """
     require_problem(problem)
     loads = Loads(alpha=alpha, examples_per_input=examples_per_input)
@@ -90,7 +79,7 @@ def solve(
             if many
             else phases.few_example_branches(energy, batch)
         )
-        table = _branch_table(branches, energy, counts_states=binary and many)
+        table = branch_table(branches, energy, counts_states=binary and many)
         table = table.assign_coords(load_coordinates(batch, loads.unit, math.inf))
         if many:
             table = table.assign(threshold_variables(phases.thresholds(energy, binary=binary)))
@@ -155,7 +144,7 @@ def transitions(
             "algorithmic_threshold": [math.nan],  # so message passing never leaves it
             "zero_entropy": [found.zero_entropy],
             "status": text_array([status]),
-            "message": text_array([_MESSAGES.get(status, "")]),
+            "message": text_array([MESSAGES.get(status, "")]),
         }
         return xr.Dataset(
             {name: ("temperature", values) for name, values in columns.items()},
@@ -164,83 +153,6 @@ def transitions(
         )
 
     return _gathered(solve_one, problems, "temperature", progress)
-
-
-def solve_beside(
-    problem: Problem, loads: Loads, approximation: Approximation, *, with_specialized: bool = False
-) -> xr.Dataset:
-    """The large-K reference for a problem of finite K.
-
-    It is the few-example solution at P/N, judged by the many-example thresholds at P/(NK): beyond
-    them it is not the equilibrium, or not physical. `with_specialized` adds the stable branch that
-    takes over, from the many-example theory.
-    """
-    limit, binary = problem.replace(n_hidden=math.inf), problem.weights == "binary"
-    coordinates = load_coordinates(loads.values, loads.unit, problem.n_hidden)
-    alpha, per_input = coordinates["alpha"][1], coordinates["examples_per_input"][1]
-    energy = coverage.energy_for(limit, approximation, per_input.max())
-    found = phases.thresholds(energy, binary=binary)
-
-    table = solve(limit, examples_per_input=per_input, approximation=approximation)
-    table = table.assign_coords(coordinates)
-    table["equilibrium"] &= table.alpha <= found.transition
-    unphysical = (table.alpha > found.zero_entropy) & (table.status == OK)
-    table["status"] = table.status.where(~unphysical, "negative-entropy")
-    table["message"] = table.message.where(~unphysical, _MESSAGES["negative-entropy"])
-    if has_replicas(energy):
-        table["replica_symmetry"] = table.replica_symmetry.where(~unphysical, "broken")
-    if with_specialized:
-        many = solve(limit, alpha=alpha, approximation=approximation).drop_dims("threshold")
-        many = many.sel(branch=["perfect" if binary else "specialized"]).assign_coords(coordinates)
-        table = xr.concat([table, many], "branch", coords="minimal", compat="override")
-    return table.assign(threshold_variables(found))
-
-
-def threshold_variables(found: phases.Thresholds) -> dict[str, Any]:
-    """The thresholds as a table stores them beside its rows, so that its plot can mark them."""
-    loads = dataclasses.asdict(found)
-    return {
-        "threshold": ("threshold", text_array(list(loads))),
-        "threshold_alpha": ("threshold", list(loads.values())),
-    }
-
-
-def _branch_table(
-    branches: Sequence[phases.Branch], energy: Energy, *, counts_states: bool
-) -> xr.Dataset:
-    """Lay the branches side by side, pick the equilibrium, and judge each solution."""
-    states = [branch.state.where(branch.exists).as_dict() for branch in branches]
-    columns: dict[str, Any] = {
-        name: np.stack([state[name] for state in states], axis=1) + 0.0  # never −0.0
-        for name in states[0]
-    }
-    exists = np.stack([branch.exists for branch in branches], axis=1)
-    stable = exists & [branch.stable for branch in branches]
-    failed = exists & np.isnan(columns["free_entropy"])
-    unphysical = counts_states & (columns["entropy"] < -_ENTROPY_ROUNDING)
-
-    # A NaN wins the argmax, so no equilibrium is named where a stable branch failed.
-    highest = np.argmax(np.where(stable, columns["free_entropy"], -np.inf), axis=1)
-    equilibrium = (np.arange(len(branches)) == highest[:, None]) & ~failed
-
-    status = np.select([~exists, failed, unphysical], [NO_ROW, "failed", "negative-entropy"], OK)
-    symmetry = np.select(
-        [~exists | (not has_replicas(energy)), unphysical],
-        ["", "broken"],
-        "exact" if is_bayesian(energy) else "assumed",
-    )
-    columns = {
-        "stable": stable,
-        "equilibrium": equilibrium,
-        "replica_symmetry": text_array(symmetry),
-        **columns,
-        "status": text_array(status),
-        "message": text_array([[_MESSAGES.get(each, "") for each in row] for row in status]),
-    }
-    return xr.Dataset(
-        {name: (("load", "branch"), values) for name, values in columns.items()},
-        coords={"branch": text_array([branch.name for branch in branches])},
-    )
 
 
 def _gathered(
@@ -261,7 +173,7 @@ def _gathered(
     except KeyboardInterrupt:
         if not tables:
             raise
-        raise Interrupted(joined()) from None
+        raise Interrupted(marked_unfinished(joined())) from None
     result = joined()
     if n_failed := int((result.status == "failed").sum()):
         warnings.warn(f"{n_failed} of the rows failed.", StatusWarning, stacklevel=3)
