@@ -18,6 +18,7 @@ from harness import print_table
 
 import committee
 from committee.learners.metropolis.bitsliced import BitSlicedChain, SlicedExamples
+from committee.learners.metropolis.stretch import Stretch
 from committee.model.teacher import Replicate, random_committee
 
 N_INPUTS, N_HIDDEN, SWEEPS, SEEDS = 99, 5, 1000, range(1, 16)
@@ -55,7 +56,7 @@ def time_kernel(n_examples: int, temperature: float, seed: int) -> Timing:
     start = random_committee("binary", (N_HIDDEN, N_INPUTS), np.random.default_rng(seed))
     chain = BitSlicedChain(SlicedExamples.of(examples.inputs, examples.labels), start, seed)
     began = time.process_time()
-    accepted = chain.advance(np.full(SWEEPS, 1 / temperature), start.size)
+    accepted = chain.advance(Stretch.unrecorded(np.full(SWEEPS, 1 / temperature), start.size))
     proposals = SWEEPS * start.size
     return Timing(proposals / (time.process_time() - began), accepted / proposals)
 

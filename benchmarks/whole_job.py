@@ -31,6 +31,10 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def fastest(work: Callable[[], object]) -> float:
+    return min(seconds(work) for _ in range(REPEATS))
+
+
 def peak_megabytes(command: str) -> float:
     """Run the command in a process of its own."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -67,8 +71,8 @@ def overhead_over_sampling(load: float) -> float:
     replicate = plan.replicate(first)
     stream = replicate.stream.child(purpose="learner", start="random")
     examples = replicate.training_set()
-    sampling = seconds(lambda: plan.learner.learn(examples, None, stream, 1, ignore_progress))
-    return seconds(lambda: measure_run(plan, first, 1, ignore_progress)) / sampling - 1
+    sampling = fastest(lambda: plan.learner.learn(examples, None, stream, 1, ignore_progress))
+    return fastest(lambda: measure_run(plan, first, 1, ignore_progress)) / sampling - 1
 
 
 def rows() -> Iterator[list[str]]:

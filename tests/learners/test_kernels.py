@@ -12,6 +12,7 @@ from oracles.splitmix import SplitMix64, naive_metropolis
 import committee
 from committee.learners.metropolis.bitsliced import BitSlicedChain, SlicedExamples
 from committee.learners.metropolis.plain import PlainChain, ScaledExamples
+from committee.learners.metropolis.stretch import Stretch
 from committee.model.packed import PackedInputs
 
 # Sizes on both sides of every border of words, blocks and counter widths.
@@ -35,8 +36,8 @@ def test_the_bit_sliced_kernel_takes_the_path_of_a_naive_one(K, N, P, schedule, 
     rng = np.random.default_rng(seed)
     X, y, start = signs(rng, P, N), signs(rng, P), signs(rng, K, N)
     chain = sliced_chain(X, y, start, seed)
-    accepted = chain.advance(np.array(schedule[:2]), 100) + chain.advance(
-        np.array(schedule[2:]), 100
+    accepted = chain.advance(Stretch.unrecorded(np.array(schedule[:2]), 100)) + chain.advance(
+        Stretch.unrecorded(np.array(schedule[2:]), 100)
     )
     weights, energy, expected = naive_metropolis(start, X, y, np.repeat(schedule, 100), seed)
     np.testing.assert_array_equal(chain.weights, weights)
@@ -52,7 +53,7 @@ def test_counters_hold_the_most_extreme_fields(N):
     )
     y, X = np.append(y, 1), np.vstack([X, -X[:1]])
     chain = sliced_chain(X, y, start, 1)
-    chain.advance(np.ones(1), 300)
+    chain.advance(Stretch.unrecorded(np.ones(1), 300))
     weights, energy, _ = naive_metropolis(start, X, y, np.ones(300), 1)
     np.testing.assert_array_equal(chain.weights, weights)
     assert chain.mistakes == energy
@@ -65,7 +66,7 @@ def test_the_trajectory_of_the_c_baseline():
     chain = sliced_chain(X, plain_vote(teacher, X), start, random.state)
     energies = []
     for _ in range(1000):
-        chain.advance(np.full(1, 2.0), 495)
+        chain.advance(Stretch.unrecorded(np.full(1, 2.0), 495))
         energies.append(chain.mistakes)
     assert energies[-1] == 48
     assert round(np.mean(energies[500:]) / 495, 6) == 0.093749
@@ -81,4 +82,4 @@ def test_the_plain_kernel_never_loses_count_at_ties(K, N, P, beta, seed, scale):
             committee.vote(chain.weights, whole * scale), plain_vote(chain.weights, whole)
         )
         assert chain.mistakes == np.sum(plain_vote(chain.weights, whole) != y)
-        chain.advance(np.full(3, beta), 300)
+        chain.advance(Stretch.unrecorded(np.full(3, beta), 300))

@@ -23,6 +23,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from committee.learners.metropolis.stretch import NOT_KEPT, Stretch
 from committee.model.packed import WORD_BITS, PackedInputs
 from committee.numerics.arrays import Flags, Floats, Integers, Signs, Words
 
@@ -104,10 +105,9 @@ class BitSlicedChain:
         planes = n_hidden * (_n_planes(n_inputs) + 1) + _n_planes(n_hidden)
         return planes * (n_examples + _BLOCK_BITS) // 8 + 9 * n_hidden * n_inputs
 
-    def advance(self, betas: Floats, n_proposals: int) -> int:
-        """Make `n_proposals` proposals at each of the `betas`, and count those accepted."""
-        n_accepted, rise = _advance(self._examples, self._state, betas, n_proposals)
-        self.mistakes += rise
+    def advance(self, stretch: Stretch) -> int:
+        """Make the sweeps, and count the accepted flips."""
+        n_accepted, self.mistakes = _advance(self._examples, self._state, self.mistakes, stretch)
         return int(n_accepted)
 
 
@@ -331,13 +331,13 @@ def _below(limit: np.uint64, bits: np.uint64) -> np.uint64:
 
 @_compiled
 def _advance(
-    examples: SlicedExamples, state: _State, betas: Floats, n_proposals: int
+    examples: SlicedExamples, state: _State, energy: int, stretch: Stretch
 ) -> tuple[int, int]:
-    """Returns the number of accepted flips, and the change in energy."""
+    """Returns the number of accepted flips, and the new energy."""
     n_hidden, n_inputs = np.uint64(state.weights.shape[0]), np.uint64(state.weights.shape[1])
     random, version = state.random[0], state.version[0]
-    n_accepted = total_rise = 0
-    for beta in betas:
+    n_accepted = 0
+    for sweep, beta in enumerate(stretch.betas):
         factor = math.exp(-beta)
         if factor > state.boltzmann[1]:  # heating raises the chances; cooling leaves them bounds
             version += 1
@@ -345,7 +345,7 @@ def _advance(
             for power in range(1, len(state.boltzmann)):
                 state.boltzmann[power] = state.boltzmann[power - 1] * factor
 
-        for _ in range(n_proposals):
+        for _ in range(stretch.n_proposals):
             random, choice = _split_mix(random)
             site = _below(n_hidden * n_inputs, choice)
             random_after_test, luck = _split_mix(random)
@@ -372,10 +372,16 @@ def _advance(
             _flip(examples, state, unit, column)
             version += 1
             n_accepted += 1
-            total_rise += rise
+            energy += rise
+
+        slot = stretch.slots[sweep]
+        if slot != NOT_KEPT:
+            stretch.kept_mistakes[slot] = energy
+            for index, weight in enumerate(state.weights.flat):
+                stretch.kept_weights[slot, index] = weight
 
     state.random[0], state.version[0] = random, version
-    return n_accepted, total_rise
+    return n_accepted, energy
 
 
 @_inlined

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from committee.learners.metropolis.stretch import NOT_KEPT, Stretch
 from committee.model.network import rounding_margin
 from committee.numerics.arrays import Floats, Integers, Signs
 
@@ -68,10 +69,10 @@ class PlainChain:
     def n_bytes(n_hidden: int, n_inputs: int, n_examples: int) -> int:
         return 9 * (n_hidden + 1) * n_examples + 17 * n_hidden * n_inputs
 
-    def advance(self, betas: Floats, n_proposals: int) -> int:
-        """Make `n_proposals` proposals at each of the `betas`, and count those accepted."""
+    def advance(self, stretch: Stretch) -> int:
+        """Make the sweeps, and count the accepted flips."""
         n_accepted, self.mistakes = _advance(
-            self._columns, self._state, self.mistakes, betas, n_proposals, self._rng
+            self._columns, self._state, self.mistakes, stretch, self._rng
         )
         return int(n_accepted)
 
@@ -86,16 +87,15 @@ def _advance(
     columns: Floats,
     state: _State,
     energy: int,
-    betas: Floats,
-    n_proposals: int,
+    stretch: Stretch,
     rng: np.random.Generator,
 ) -> tuple[int, int]:
     """Returns the number of accepted flips, and the new energy."""
     weights, fields, votes, versions, trial_energies, stamps = state
     n_hidden, n_inputs = weights.shape
     version = versions[0]
-    for beta in betas:
-        for _ in range(n_proposals):
+    for sweep, beta in enumerate(stretch.betas):
+        for _ in range(stretch.n_proposals):
             unit, column = int(rng.random() * n_hidden), int(rng.random() * n_inputs)
             step = -2.0 * weights[unit, column]
             if stamps[unit, column] != version:
@@ -117,6 +117,12 @@ def _advance(
             weights[unit, column] = -weights[unit, column]
             energy += rise
             version += 1
+
+        slot = stretch.slots[sweep]
+        if slot != NOT_KEPT:
+            stretch.kept_mistakes[slot] = energy
+            for index, weight in enumerate(weights.flat):
+                stretch.kept_weights[slot, index] = weight
 
     n_accepted, versions[0] = version - versions[0], version
     return n_accepted, energy

@@ -17,6 +17,7 @@ from committee.learners.draws import (
 )
 from committee.learners.metropolis.bitsliced import BitSlicedChain, SlicedExamples
 from committee.learners.metropolis.plain import PlainChain, ScaledExamples
+from committee.learners.metropolis.stretch import NOT_KEPT, Stretch
 from committee.model.examples import DenseInputs, Examples
 from committee.model.packed import PackedInputs
 from committee.model.problem import Problem, finite_hidden
@@ -30,6 +31,8 @@ Chain = BitSlicedChain | PlainChain
 
 # A kernel hears no signal, so each call gets at most about this much work.
 _NANOSECONDS_PER_CALL = 10**8
+# For tiny networks, this bounds the schedule that is handed over.
+_MAX_SWEEPS_PER_CALL = 10**5
 
 # Annealing raises β linearly from here, or from a tenth of its target if that is less.
 _HOT_BETA = 0.2
@@ -61,7 +64,7 @@ class Metropolis:
             monitor_sweeps(options),
             history_sweeps(options),
         ]
-        stops = np.unique(np.concatenate([*schedules, [options.dropped_sweeps]]))
+        stops = np.unique(np.concatenate(schedules))
         weights = np.empty((options.chains, len(stops), *shape), dtype=np.int8)
         mistakes = np.empty((options.chains, len(stops)), dtype=np.int64)
         accepted = np.zeros(options.chains)
@@ -107,19 +110,22 @@ class Metropolis:
         """Record the chain at each stop. Returns the flips accepted at the target temperature."""
         n_sites = chain.weights.size
         proposals_per_call = max(1, _NANOSECONDS_PER_CALL // chain.worst_nanoseconds_per_proposal)
-        sweeps_per_call = max(1, proposals_per_call // n_sites)
+        sweeps_per_call = min(max(1, proposals_per_call // n_sites), _MAX_SWEEPS_PER_CALL)
         sweep = n_accepted = 0
-        for index, stop in enumerate(stops.tolist()):
-            while sweep < stop:
-                betas = self.betas(sweep, min(stop, sweep + sweeps_per_call))
-                for proposed in range(
-                    0, n_sites, proposals_per_call
-                ):  # once, unless sweeps are slow
-                    report((sweep + proposed / n_sites) / self.options.sweeps)
-                    flips = chain.advance(betas, min(proposals_per_call, n_sites - proposed))
-                    n_accepted += flips if sweep >= self._cooling_sweeps else 0
-                sweep += len(betas)
-            weights[index], mistakes[index] = chain.weights, chain.mistakes
+        while sweep < self.options.sweeps:
+            cooling = sweep < self._cooling_sweeps
+            end = min(sweep + sweeps_per_call, self._cooling_sweeps if cooling else stops[-1])
+            betas, reached = self.betas(sweep, end), np.arange(sweep, end) + 1
+            slots = np.searchsorted(stops, reached)
+            slots[stops[slots] != reached] = NOT_KEPT
+            # One call, unless a single sweep is too slow. Its last part then fills the slot last.
+            for proposed in range(0, n_sites, proposals_per_call):
+                report((sweep + proposed / n_sites) / self.options.sweeps)
+                n_proposals = min(proposals_per_call, n_sites - proposed)
+                stretch = Stretch(betas, n_proposals, slots, weights.reshape(-1, n_sites), mistakes)
+                flips = chain.advance(stretch)
+                n_accepted += 0 if cooling else flips
+            sweep = int(end)
         return n_accepted
 
 
