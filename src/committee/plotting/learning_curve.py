@@ -42,8 +42,10 @@ def draw_learning_curve(ax: Axes, tables: Sequence[xr.Dataset]) -> Legend:
     palette = _Palette(legend, [settings_of(table) for table in [*theories, *simulations]])
 
     marks = collections.defaultdict(list)
+    one_theory = not differing([settings_of(table) for table in theories], ["approximation"])
     for table in theories:
-        legend.add(2, theory_name(settings_of(table)) + ":", linestyle="")
+        heading = theory_name(settings_of(table)) if one_theory else "large-K theories"
+        legend.add(2, f"{heading}:", linestyle="")
         draw_branches(ax, legend, table, unit, palette.colours(table))
         for name, load in thresholds_in(table, unit).items():
             marks[float(f"{load:.6g}")].append(name)
