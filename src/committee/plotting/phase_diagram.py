@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from committee.plotting.style import (
     COLOURS,
     LOAD_LABELS,
+    SMOOTH_POINTS,
     THRESHOLD_LABELS,
     Legend,
     differing,
@@ -19,8 +20,6 @@ from committee.plotting.style import (
 from committee.results.provenance import settings_of
 
 _LINES = {"transition": ("-", "o"), "spinodal": ("--", "s"), "zero_entropy": ("-.", "D")}
-# With fewer temperatures than this, markers show which points were computed.
-_SMOOTH_POINTS = 8
 # The zero-entropy load grows like T³. It may leave the plot at this multiple of the transition.
 _WIDEST_VIEW = 4
 
@@ -35,7 +34,7 @@ def draw_phase_diagram(ax: Axes, tables: Sequence[xr.Dataset]) -> Legend:
         legend.add(0, label, color=colour, linewidth=4)
         for name, (linestyle, marker) in _LINES.items():
             if ordered[name].notnull().any():
-                sparse = table.sizes["temperature"] < _SMOOTH_POINTS
+                sparse = table.sizes["temperature"] < SMOOTH_POINTS
                 style: dict[str, Any] = {"linestyle": linestyle, "marker": marker if sparse else ""}
                 ax.plot(ordered[name], ordered["temperature"], color=colour, **style)
                 legend.add(1, THRESHOLD_LABELS[name], **style)

@@ -1,6 +1,5 @@
 """Simulation as points with error bars, filled only where no check objected."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from committee.numerics.statistics import standard_error
 from committee.plotting.style import Legend
 from committee.results.provenance import settings_of
 from committee.results.status import NO_ROW
@@ -45,7 +45,7 @@ def draw_points(
             for (quantity, colour), prominence in zip(colours.items(), _PROMINENCE, strict=False):
                 for group in np.unique(groups):
                     values = row[f"replicate_{quantity}"].values[groups == group]
-                    error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else None
+                    error = standard_error(values) if len(values) > 1 else None
                     style = {"color": colour, "marker": marker, **prominence, **fill}
                     ax.errorbar(
                         row[unit].item(),

@@ -12,6 +12,9 @@ _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", 
 COLOURS = (*_OKABE_ITO, "#882255", "#44AA99", "#999933", "#332288", "#CC6677", "#117733", "#AA4499")
 NEUTRAL = "#444444"
 
+# A line of fewer points than this gets markers, to show what was computed and what only joined.
+SMOOTH_POINTS = 12
+
 LOAD_LABELS = {
     "alpha": r"examples per weight, $\alpha = P/(NK)$",
     "examples_per_input": r"examples per input, $P/N$",

@@ -9,7 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from committee.numerics.arrays import Floats
-from committee.plotting.style import NEUTRAL, THRESHOLD_LABELS, Legend
+from committee.plotting.style import NEUTRAL, SMOOTH_POINTS, THRESHOLD_LABELS, Legend
 from committee.results.provenance import settings_of
 from committee.results.status import NO_ROW
 
@@ -21,7 +21,6 @@ _KINDS = {
     "negative entropy": ("--", 0.3),
 }
 _ROOM_FOR_LABELS = 1.18
-_SMOOTH_POINTS = 12
 
 
 def draw_branches(
@@ -45,7 +44,7 @@ def draw_branches(
             style: dict[str, Any] = {"linestyle": linestyle, "alpha": alpha}
             legend.add(3 + list(_KINDS).index(kind), kind, **style)
             dots: dict[str, Any] = {}
-            if len(loads) < _SMOOTH_POINTS:  # show what was computed, and what is only joined
+            if len(loads) < SMOOTH_POINTS:
                 dots = {"marker": ".", "markevery": np.isin(stretch, loads).tolist()}
             for quantity, colour in reversed(list(colours.items())):
                 errors = np.interp(stretch, loads, branch[quantity].values)

@@ -9,6 +9,7 @@ import xarray as xr
 
 from committee.learners.diagnostics import worst_r_hat
 from committee.numerics.arrays import Floats
+from committee.numerics.statistics import standard_error
 from committee.results.layout import load_coordinates, text_array
 from committee.results.provenance import provenance
 from committee.results.status import NO_ROW, raised, verdict
@@ -72,7 +73,7 @@ def summarize(plan: Plan, outcomes: Mapping[Run, Outcome]) -> xr.Dataset:
     variables: dict[str, Any] = {}
     for name, array in (values | {"specialized_fraction": _specialized(plan, values)}).items():
         variables[name] = (_ROW, array.mean(axis=-1))
-        variables[f"{name}_stderr"] = (_ROW, _standard_error(array))
+        variables[f"{name}_stderr"] = (_ROW, standard_error(array))
     variables |= {name: (_ROW, array) for name, array in {"r_hat": r_hat, **texts}.items()}
     for name, array in (values | {"group": groups}).items():
         variables[f"replicate_{name}"] = ((*_ROW, "replicate"), array)
@@ -96,12 +97,3 @@ def _specialized(plan: Plan, values: Mapping[str, Floats]) -> Floats:
     delta = values["delta"]
     undefined = np.isnan(delta) | (plan.problem.n_hidden == 1)
     return np.where(undefined, math.nan, delta > SPECIALIZED_DELTA)
-
-
-def _standard_error(values: Floats) -> Floats:
-    """Of the mean over replicates. They are independent, so this covers every source of noise."""
-    count = values.shape[-1]
-    if count == 1:
-        return np.full(values.shape[:-1], math.nan)
-    error: Floats = values.std(axis=-1, ddof=1) / math.sqrt(count)
-    return error
